@@ -5,12 +5,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::dialect::builtin;
 use crate::entity::{Arena, Entity};
 use crate::intern::{Interner, Name};
-use crate::text::Resources;
 use crate::types::CONSTANT_TYPES;
 use crate::uses::{Operands, Run, Slot};
 use crate::{Attr, AttrKind, Block, Location, NewOp, Op, OpKind, Region, Registry, Traits, Type, TypeKind, Value};
@@ -76,6 +76,22 @@ pub(crate) struct BlockData {
 pub(crate) struct RegionData {
     pub(crate) blocks: SmallVec<[Block; 4]>,
     pub(crate) owner: Option<Op>,
+}
+
+/// What a module keeps of its file's metadata, in order to print it again.
+#[derive(Clone, Default)]
+pub(crate) struct Resources {
+    pub(crate) groups: Vec<ResourceGroup>,
+    /// For the elements that were taken from a resource, the `dense_resource<...>` that named it.
+    pub(crate) sources: HashMap<Attr, Attr>,
+}
+
+#[derive(Clone)]
+pub(crate) struct ResourceGroup {
+    pub(crate) section: &'static str,
+    pub(crate) owner: String,
+    /// Each key, and the text of its value.
+    pub(crate) entries: Vec<(String, String)>,
 }
 
 /// Where a value comes from.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{memref, tensor, vector};
+use super::{VERIFIED, memref, tensor, vector};
 use crate::{Module, Op, Value};
 
 /// The operands of a load, store, extract, insert or transfer, by their role. The `affine` ops have a map in place of
@@ -62,5 +62,12 @@ impl Access {
     /// The indices, given the op that this access is of.
     pub fn indices<'m>(&self, module: &'m Module, op: Op) -> &'m [Value] {
         &module.operands(op)[self.index_range.clone()]
+    }
+}
+
+impl vector::Transfer {
+    /// The operands by role.
+    pub fn access(self, module: &Module) -> Access {
+        Access::of(module, self.op()).expect(VERIFIED)
     }
 }

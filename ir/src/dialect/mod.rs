@@ -65,7 +65,8 @@ pub mod vector;
 
 #[doc(hidden)]
 pub use access::Access;
-pub use mixed::{Mixed, Slice, reassociation};
+pub use memref::slice::Slice;
+pub use mixed::{Mixed, reassociation};
 
 /// Each dialect's rows, at the number that its table starts with.
 pub(crate) static TABLES: [&[crate::OpDef]; 13] = [

@@ -1,6 +1,6 @@
-//! The `vector` dialect. See [`Access`] for the operands of the ops that touch memory.
+//! The `vector` dialect. See [`Access`](super::Access) for the operands of the ops that touch memory.
 
-use super::{Access, Mixed, VERIFIED, arith};
+use super::{Mixed, VERIFIED, arith};
 use crate::{AffineMap, AttrKind, CombiningKind, Module, NewOp, Op, OpKind, Rewriter, Type, Value};
 
 ops! { 11 "vector";
@@ -75,11 +75,6 @@ view! {
 }
 
 impl Transfer {
-    /// The operands by role.
-    pub fn access(self, module: &Module) -> Access {
-        Access::of(module, self.0).expect(VERIFIED)
-    }
-
     /// The vector that is read or written.
     pub fn vector(self, module: &Module) -> Value {
         if module.kind(self.0) == TRANSFER_READ { module.result(self.0) } else { module.operand(self.0, 0) }

@@ -7,7 +7,6 @@ mod table;
 
 use std::ops::Range;
 
-use crate::text::commas;
 use crate::{AttrKind, Module, Op, OpKind, Type, Value};
 
 pub(crate) struct Signature {
@@ -199,6 +198,6 @@ pub fn describe(kind: OpKind) -> [String; 3] {
     [
         groups(signature.operands),
         groups(signature.results),
-        commas(signature.properties.iter().map(property)).to_string(),
+        Vec::from_iter(signature.properties.iter().map(property)).join(", "),
     ]
 }

@@ -23,7 +23,6 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 pub(crate) use lexer::word_or_string;
-pub(crate) use resources::Resources;
 pub(crate) use types::or_unknown;
 
 use crate::{Diagnostic, Module, Op, Registry};

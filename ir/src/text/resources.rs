@@ -9,25 +9,10 @@ use super::lexer::{Lexer, quoted, word_or_string};
 use super::parser::Parser;
 use super::{Parsed, commas};
 use crate::dialect::{arith, memref};
+use crate::module::{ResourceGroup, Resources};
 use crate::{Attr, AttrKind, Module};
 
 const SECTIONS: [&str; 2] = ["dialect_resources", "external_resources"];
-
-/// What a module keeps of its file's metadata, in order to print it again.
-#[derive(Clone, Default)]
-pub(crate) struct Resources {
-    groups: Vec<Group>,
-    /// For the elements that were taken from a resource, the `dense_resource<...>` that named it.
-    sources: HashMap<Attr, Attr>,
-}
-
-#[derive(Clone)]
-struct Group {
-    section: &'static str,
-    owner: String,
-    /// Each key, and the text of its value.
-    entries: Vec<(String, String)>,
-}
 
 impl Resources {
     pub(super) fn source(&self, elements: Attr) -> Option<Attr> {
@@ -35,7 +20,7 @@ impl Resources {
     }
 }
 
-impl Group {
+impl ResourceGroup {
     fn has_blobs(&self) -> bool {
         self.section == SECTIONS[0]
     }
@@ -52,9 +37,9 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn resource_group(&mut self, section: &'static str) -> Parsed<Group> {
+    fn resource_group(&mut self, section: &'static str) -> Parsed<ResourceGroup> {
         let mut group =
-            Group { section, owner: self.word("the name of a dialect or tool")?.into(), entries: Vec::new() };
+            ResourceGroup { section, owner: self.word("the name of a dialect or tool")?.into(), entries: Vec::new() };
         self.expect(":")?;
         group.entries = self.list("{", "}", |parser| {
             let key = parser.word_or_string("the name of a resource")?.into_owned();
@@ -138,7 +123,7 @@ impl Display for Resources {
         if self.groups.is_empty() {
             return Ok(());
         }
-        let groups = self.groups.iter().map(|Group { section, owner, entries }| {
+        let groups = self.groups.iter().map(|ResourceGroup { section, owner, entries }| {
             let entries = entries.iter().map(|(key, value)| format!("\n    {}: {value}", word_or_string(key)));
             format!("\n  {section}: {{ {owner}: {{{}\n  }} }}", commas(entries))
         });

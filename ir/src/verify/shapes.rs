@@ -1,10 +1,29 @@
-//! The rules that memrefs and tensors share: indices, dynamic sizes, slices and reshapes.
+//! The rules that shaped types share: indices, dynamic sizes, slices and reshapes.
+
+use std::fmt;
 
 use super::{Check, SIGNED, Verified, ensure};
 use crate::dialect::{Slice, reassociation};
 use crate::text::{commas, or_unknown};
 use crate::types::static_product;
 use crate::{DYNAMIC, Type, Value};
+
+/// One dimension of a vector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Dim {
+    pub(super) size: i64,
+    pub(super) is_scalable: bool,
+}
+
+impl Dim {
+    pub(super) const UNIT: Self = Self { size: 1, is_scalable: false };
+}
+
+impl fmt::Display for Dim {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_scalable { write!(f, "[{}]", self.size) } else { self.size.fmt(f) }
+    }
+}
 
 /// Whether two sizes, strides or offsets can be equal at run time.
 pub(super) fn may_equal(a: i64, b: i64) -> bool {

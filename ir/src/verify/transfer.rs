@@ -1,6 +1,6 @@
 //! The rules of the `vector` ops that read or write a memref or tensor, and of `vector.mask`.
 
-use super::vector::Dim;
+use super::shapes::Dim;
 use super::{Check, SIGNED, Verified, ensure};
 use crate::dialect::Access;
 use crate::dialect::vector::*;

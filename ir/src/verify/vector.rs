@@ -1,29 +1,11 @@
 //! The rules of the `vector` ops that work on values. For those that touch memory see `transfer`.
 
-use std::fmt;
-
+use super::shapes::Dim;
 use super::{Check, SIGNED, Verified, ensure, transfer};
 use crate::dialect::vector::*;
 use crate::op_def::Family;
 use crate::text::commas;
 use crate::{CombiningKind, DYNAMIC, Type};
-
-/// One dimension of a vector.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Dim {
-    pub(super) size: i64,
-    pub(super) is_scalable: bool,
-}
-
-impl Dim {
-    pub(super) const UNIT: Self = Self { size: 1, is_scalable: false };
-}
-
-impl fmt::Display for Dim {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_scalable { write!(f, "[{}]", self.size) } else { self.size.fmt(f) }
-    }
-}
 
 pub(super) fn verify(check: Check<'_>) -> Verified {
     match check.kind() {

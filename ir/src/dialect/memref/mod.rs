@@ -1,8 +1,11 @@
 //! The `memref` dialect: buffers and views of them.
 
-use super::{Mixed, Slice, arith, tensor};
+pub(super) mod slice;
+
+use super::{Mixed, arith, tensor};
 use crate::types::{static_product, static_sum};
 use crate::{DYNAMIC, Layout, MemRefType, Module, NewOp, Op, Rewriter, Strided, Type, TypeKind, Value};
+use slice::Slice;
 
 ops! { 8 "memref";
     ALLOC = "alloc", [];
