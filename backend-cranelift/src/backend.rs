@@ -10,7 +10,7 @@ use tightloop_ir::{Diagnostic, DiagnosticKind, Module};
 
 use crate::code::{self, Generator};
 use crate::kernel::Program;
-use crate::lower::{Lowered, lower};
+use crate::lower::{Lowered, Settings, lower};
 use crate::runtime::threads::Threads;
 use crate::target::{Arch, Cpu, Level};
 
@@ -192,7 +192,15 @@ impl Backend {
 
     fn lower(&self, module: &Module, is_unchecked: bool) -> Result<Lowered, Diagnostic> {
         module.verify()?;
-        catch_unwind(AssertUnwindSafe(|| lower(module, self, is_unchecked))).unwrap_or_else(|panic| {
+        let settings = Settings {
+            cpu: self.cpu(),
+            host_functions: &self.host_functions,
+            memory_limit: self.memory_limit,
+            cancellation: self.cancellation.as_ref().map(Cancellation::address),
+            threads: self.threads.as_ref(),
+            is_unchecked,
+        };
+        catch_unwind(AssertUnwindSafe(|| lower(module, &settings))).unwrap_or_else(|panic| {
             let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             let message = format!("internal error while lowering: {}", reason.unwrap_or("a panic"));
             Err(Diagnostic::new(DiagnosticKind::Internal, message))

@@ -8,6 +8,7 @@ mod kernel;
 mod legalize;
 mod lir;
 mod lower;
+mod object;
 mod runtime;
 mod target;
 mod wide;

@@ -14,7 +14,7 @@
 use smallvec::{SmallVec, smallvec};
 use tightloop_ir::Location;
 
-use super::emit::compute;
+use super::rematerialize::compute;
 use super::{Checks, Linear};
 use crate::lir::{Binary, Block, Builder, Value};
 use crate::runtime::MAX_SIZE;

@@ -13,6 +13,7 @@ mod facts;
 mod linear;
 mod races;
 mod reductions;
+mod rematerialize;
 mod writes;
 
 use std::borrow::Cow;
@@ -28,7 +29,7 @@ pub(crate) use bounds::{Anchor, Counted, Entry, Span};
 pub(crate) use escapes::is_local;
 pub(crate) use facts::Facts;
 pub(crate) use linear::Linear;
-pub(crate) use races::{Footprint, Iterations, Touch, footprint};
+pub(crate) use races::{AccessRange, Footprint, Iterations, footprint};
 pub(crate) use reductions::reduction_kind;
 pub(crate) use writes::Writes;
 
@@ -38,7 +39,8 @@ pub(crate) const STATUS: Type = Type::I32;
 /// Emits the checks of one function.
 pub(crate) struct Checks<'m> {
     module: &'m Module,
-    /// Those of all functions so far.
+    /// How many sites of the program are numbered before this function's.
+    earlier_sites: usize,
     pub(crate) sites: Vec<Site>,
     /// Of the op that is being lowered.
     pub(crate) location: Location,
@@ -49,8 +51,14 @@ pub(crate) struct Checks<'m> {
 }
 
 impl<'m> Checks<'m> {
-    pub(crate) fn new(module: &'m Module, sites: Vec<Site>) -> Self {
-        Checks { module, sites, location: Location::UNKNOWN, facts: Facts::default(), scopes: Vec::new(), exit: None }
+    pub(crate) fn new(module: &'m Module, earlier_sites: usize, location: Location) -> Self {
+        let (sites, scopes) = (Vec::new(), Vec::new());
+        Checks { module, earlier_sites, sites, location, facts: Facts::default(), scopes, exit: None }
+    }
+
+    /// The number of sites in the program so far.
+    pub(crate) fn site_count(&self) -> usize {
+        self.earlier_sites + self.sites.len()
     }
 
     /// Faults if `failed` is true. Each `{}` in the message stands for the next value of `evidence`.
@@ -108,7 +116,7 @@ impl<'m> Checks<'m> {
             b.store(value, Address::new(context).offset(Context::EVIDENCE + 8 * slot));
         }
         self.sites.push(site);
-        let status = b.int(STATUS, Site::status(self.sites.len(), evidence.len()).into());
+        let status = b.int(STATUS, Site::status(self.site_count(), evidence.len()).into());
         b.jump(exit, &[status]);
         b.switch_to(next);
     }

@@ -11,7 +11,7 @@ use super::{Facts, Linear};
 use crate::lir::{Function, Value};
 
 /// What one op in the loop reaches of a memref.
-pub(crate) struct Touch {
+pub(crate) struct AccessRange {
     pub(crate) memref: ir::Value,
     pub(crate) is_write: bool,
     /// For each dimension, the first index and the one after the last, which wrap. `None` where they could be any.
@@ -40,30 +40,30 @@ pub(crate) fn footprint(
     facts: &mut Facts,
     f: &Function,
     looped: &Iterations,
-    touches: &[Touch],
+    accesses: &[AccessRange],
 ) -> Result<Footprint, &'static str> {
-    let mut by_memref = std::collections::BTreeMap::<ir::Value, Vec<&Touch>>::new();
-    for touch in touches {
-        let memref = without_casts(module, touch.memref);
-        if touch.may_leave {
+    let mut by_memref = std::collections::BTreeMap::<ir::Value, Vec<&AccessRange>>::new();
+    for access in accesses {
+        let memref = without_casts(module, access.memref);
+        if access.may_leave {
             return Err("a vector access may run on into the next row");
         } else if !module.is_defined_inside(looped.op, memref) {
-            by_memref.entry(memref).or_default().push(touch);
+            by_memref.entry(memref).or_default().push(access);
         } else if !module
             .defining_op(memref)
             .is_some_and(|op| matches!(module.kind(op), memref::SUBVIEW | memref::ALLOCA))
         {
-            // A subview is itself a touch of its source, and an alloca is the iteration's own.
+            // A subview is itself an access of its source, and an alloca is the iteration's own.
             return Err("it uses a memref whose source is not known");
         }
     }
     let mut footprint = Footprint { memrefs: Vec::new(), pace: 1 };
-    for (memref, touches) in by_memref {
-        let is_written = touches.iter().any(|touch| touch.is_write);
+    for (memref, accesses) in by_memref {
+        let is_written = accesses.iter().any(|access| access.is_write);
         if is_written {
-            let pace = (0..touches[0].ranges.len()).find_map(|dimension| {
+            let pace = (0..accesses[0].ranges.len()).find_map(|dimension| {
                 let ranges: Option<Vec<_>> =
-                    touches.iter().map(|touch| touch.ranges.get(dimension)?.as_ref()).collect();
+                    accesses.iter().map(|access| access.ranges.get(dimension)?.as_ref()).collect();
                 window_pace(facts, f, looped, &ranges?)
             });
             footprint.pace = footprint.pace.max(pace.ok_or("an iteration may write what another one uses")?);

@@ -13,9 +13,9 @@ use cranelift_codegen::{CodegenError, Context};
 use cranelift_frontend::FunctionBuilderContext;
 use cranelift_module::{FuncId, ModuleReloc};
 
-use crate::code::{Failure, Object};
 use crate::legalize::{Coverage, legalize};
 use crate::lir::Function;
+use crate::object::{Failure, Object};
 use crate::target::{Arch, Cpu, Level};
 
 /// The return address and the saved frame pointer.

@@ -10,10 +10,10 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_module::ModuleReloc;
 
 use crate::clif;
 use crate::lir::Function;
+use crate::object::{Failure, Object};
 use crate::target::{Arch, Cpu};
 use crate::wide;
 use disassemble::disassemble;
@@ -56,21 +56,6 @@ pub(crate) enum Error {
     Memory(String),
     /// A generator broke the contract of the low-level IR.
     Internal { function: String, reason: String },
-}
-
-/// The machine code of one function, not yet linked.
-pub(crate) struct Object {
-    pub(crate) bytes: Vec<u8>,
-    pub(crate) alignment: u32,
-    pub(crate) relocations: Vec<ModuleReloc>,
-    /// All the stack that a call takes before it calls another function.
-    pub(crate) frame_bytes: u64,
-}
-
-/// Why a generator gave up on a function.
-pub(crate) enum Failure {
-    TooLarge,
-    Internal(String),
 }
 
 /// What the generators reuse from one function to the next.

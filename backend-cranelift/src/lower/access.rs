@@ -36,7 +36,7 @@ impl Lowerer<'_> {
         let (view, element) = (self.view(access.base), self.memref_repr(access.base).element);
         let indices = self.indices(op, &access, &view);
         indices.iter().zip(&view.dimensions).for_each(|(&index, dimension)| self.check_index(index, dimension.size));
-        self.touch(access.base, access.stored.is_some(), &indices, Some(1), false);
+        self.note_access(access.base, access.stored.is_some(), &indices, Some(1), false);
         let at = self.address(&view, &indices, element.bytes());
         match access.stored {
             None => {
@@ -204,7 +204,7 @@ impl Lowerer<'_> {
         let address = self.address(&addressed, &indices, self.memref_repr(access.base).element.bytes());
         let (Some((&index, outer)), Some(&Dimension { size, stride })) = (indices.split_last(), view.dimensions.last())
         else {
-            self.touch(access.base, access.stored.is_some(), &[], None, false);
+            self.note_access(access.base, access.stored.is_some(), &[], None, false);
             return Row { address, index: self.int(0), size: self.int(1), stride: self.int(1), in_buffer: None };
         };
         let guard = access.mask.filter(|_| !outer.is_empty()).and_then(|mask| self.has_lanes(mask));
@@ -214,7 +214,7 @@ impl Lowerer<'_> {
         }
         let may_leave = !outer.is_empty() && self.b.constant(stride) == Some(1) && !vector::is_in_row(self.module, op);
         let lanes = access.lane_offsets.is_none().then_some(lanes);
-        self.touch(access.base, access.stored.is_some(), &indices, lanes, may_leave);
+        self.note_access(access.base, access.stored.is_some(), &indices, lanes, may_leave);
         let in_buffer = may_leave.then(|| {
             let start = outer.iter().zip(&view.dimensions).fold(view.offset, |sum, (&index, dimension)| {
                 let elements = self.product(index, dimension.stride);

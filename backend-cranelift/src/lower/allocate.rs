@@ -152,7 +152,7 @@ impl Lowerer<'_> {
             return Err(module.unsupported(op, "is unsupported for a global that is not row-major"));
         };
         let memref = self.memref_repr(result);
-        let address = match self.globals.get(&global) {
+        let address = match self.unit.globals.get(&global) {
             Some(&address) => address,
             None => self.create_global(global, memref, count)?,
         };
@@ -171,8 +171,9 @@ impl Lowerer<'_> {
         };
         let bytes = count.saturating_mul(memref.element.bytes());
         let room = Chunk::room_for(bytes, alignment);
-        self.global_bytes = self.global_bytes.saturating_add(room);
-        let Some(mut chunk) = (self.global_bytes <= self.backend.memory_limit).then(|| Chunk::new(room)).flatten()
+        self.unit.global_bytes = self.unit.global_bytes.saturating_add(room);
+        let Some(mut chunk) =
+            (self.unit.global_bytes <= self.settings.memory_limit).then(|| Chunk::new(room)).flatten()
         else {
             let message = format!("a global of {bytes} bytes does not fit in the memory that the host allows");
             return Err(module.diagnostic(DiagnosticKind::Limit, module.location(global), message));
@@ -183,7 +184,7 @@ impl Lowerer<'_> {
         }
         let address = chunk.aligned(alignment);
         self.pin(chunk);
-        self.globals.insert(global, address);
+        self.unit.globals.insert(global, address);
         Ok(address)
     }
 }

@@ -94,7 +94,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn print(&mut self, op: ir::Op) -> Outcome {
-        let print = Print::new(&self.backend.host_functions, self.module, op)?;
+        let print = Print::new(self.settings.host_functions, self.module, op)?;
         let (mut call, mut parts) = (PrintCall { print, lanes: 0, lane_bytes: 0 }, Parts::new());
         if let Some(&operand) = self.module.operands(op).first() {
             (call.lanes, call.lane_bytes) = (self.numbers(operand).lanes, self.numbers(operand).format.bytes());

@@ -13,7 +13,7 @@ use crate::runtime::helpers;
 
 impl Lowerer<'_> {
     pub(super) fn llvm_op(&mut self, op: ir::Op) -> Outcome {
-        if !self.is_unchecked {
+        if !self.settings.is_unchecked {
             return Err(self.module.unsupported(op, "is unsupported, except in unchecked code"));
         }
         let parts =

@@ -33,7 +33,7 @@ impl Lowerer<'_> {
         let looped = scf::For::new(self.module, op).expect("the caller has seen its kind");
         let bounds = self.bounds(looped);
         self.local.loops += 1;
-        if let Some(threads) = &self.backend.threads
+        if let Some(threads) = self.settings.threads
             && self.threaded_loop(looped, bounds, threads)?
         {
             return Ok(());
@@ -220,8 +220,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn poll_cancellation(&mut self) {
-        let Some(cancellation) = &self.backend.cancellation else { return };
-        let flag = self.int(cancellation.address() as i64);
+        let Some(flag) = self.settings.cancellation else { return };
+        let flag = self.int(flag as i64);
         // A store to any memory keeps a code generator from reusing what an earlier poll has read.
         self.b.store(flag, Address::new(self.context()).offset(Context::EVIDENCE));
         let flag = self.b.load(Type::I8, flag);

@@ -123,7 +123,8 @@ impl Lowerer<'_> {
     fn prefix_length(&mut self, mask: ir::Value, depth: u32) -> Option<Value> {
         let (module, op) = (self.module, self.module.defining_op(mask)?);
         match (module.kind(op), module.operands(op)) {
-            (vector::CREATE_MASK, &[count]) => self.is_in_this_function(op).then(|| self.scalar(count)),
+            // An outlined loop may have captured the mask and not its count.
+            (vector::CREATE_MASK, &[count]) => self.definitions.contains_key(&count).then(|| self.scalar(count)),
             (arith::CONSTANT, _) if arith::constant_bits(module, mask) == Some(1) => {
                 Some(self.int(self.numbers(mask).lanes as i64))
             }

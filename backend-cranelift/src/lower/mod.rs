@@ -25,15 +25,15 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use tightloop_ir::dialect::func::Func;
+use tightloop_interfaces::HostFunctions;
 use tightloop_ir::dialect::{self, cf, func, memref, scf, ub};
-use tightloop_ir::internal::SideTable;
 use tightloop_ir::{self as ir, Diagnostic, DiagnosticKind, Module, Position, Traits};
 
-use crate::backend::Backend;
 use crate::checks::{Checks, STATUS};
 use crate::lir::{self, Block, Builder, Type, Value};
 use crate::runtime::Site;
+use crate::runtime::threads::Threads;
+use crate::target::Cpu;
 
 pub(crate) use survey::Survey;
 pub(crate) use types::{Field, MemrefRepr, Numbers, Repr};
@@ -47,6 +47,19 @@ const _: () = assert!(2 * MAX_INSTRUCTIONS <= Site::MAX_COUNT);
 type Parts = SmallVec<[Value; 8]>;
 type Outcome<T = ()> = Result<T, Diagnostic>;
 
+/// All that the code depends on, besides the module.
+pub(crate) struct Settings<'s> {
+    pub(crate) cpu: Cpu,
+    pub(crate) host_functions: &'s HostFunctions,
+    /// The most bytes of globals.
+    pub(crate) memory_limit: usize,
+    /// The address of the byte that loops and calls poll.
+    pub(crate) cancellation: Option<usize>,
+    pub(crate) threads: Option<&'s Arc<Threads>>,
+    /// Whether the `llvm` ops are taken.
+    pub(crate) is_unchecked: bool,
+}
+
 pub(crate) struct Lowered {
     /// Those of the survey first, in its order.
     pub(crate) functions: Vec<lir::Function>,
@@ -58,43 +71,28 @@ pub(crate) struct Lowered {
 }
 
 /// Lowers the public functions of a verified module, and all that they can reach.
-pub(crate) fn lower(module: &Module, backend: &Backend, is_unchecked: bool) -> Outcome<Lowered> {
-    let survey = Survey::new(module, &backend.host_functions, is_unchecked)?;
-    let mut lowerer = Lowerer {
-        module,
-        backend,
-        survey: &survey,
-        is_unchecked,
-        b: Builder::new("", &[], None),
-        checks: Checks::new(module, Vec::new()),
-        local: Local::default(),
-        places: SideTable::default(),
-        pool: Vec::with_capacity(256),
-        pinned: Vec::new(),
-        outlined: Vec::new(),
-        remarks: Vec::new(),
-        globals: HashMap::new(),
-        global_bytes: 0,
-        instructions: 0,
-    };
-    let mut functions: Vec<_> =
-        survey.functions.iter().map(|&function| lowerer.function(function)).collect::<Outcome<_>>()?;
-    let Lowerer { checks, pinned, outlined, remarks, .. } = lowerer;
-    functions.extend(outlined);
-    Ok(Lowered { functions, sites: checks.sites, pinned, remarks, survey })
+pub(crate) fn lower(module: &Module, settings: &Settings<'_>) -> Outcome<Lowered> {
+    let survey = Survey::new(module, settings.host_functions, settings.is_unchecked)?;
+    let (mut unit, mut functions, mut sites) = (Unit::default(), Vec::new(), Vec::new());
+    for (&function, lane_bits) in survey.functions.iter().zip(&survey.mask_lane_bits) {
+        let checks = Checks::new(module, sites.len(), module.location(function.op()));
+        let (name, mask_lanes) = (function.name(module), settings.cpu.vector_bits() / lane_bits);
+        let mut lowerer = Lowerer::new(module, settings, &survey, &mut unit, name, checks, mask_lanes);
+        match function.entry(module) {
+            Some(entry) => lowerer.function_body(function, entry)?,
+            None => lowerer.host_thunk(function),
+        }
+        let (function, own_sites) = lowerer.finish();
+        functions.push(function);
+        sites.extend(own_sites);
+    }
+    functions.extend(unit.outlined);
+    Ok(Lowered { functions, sites, pinned: unit.pinned, remarks: unit.remarks, survey })
 }
 
-struct Lowerer<'m> {
-    module: &'m Module,
-    backend: &'m Backend,
-    survey: &'m Survey,
-    is_unchecked: bool,
-    b: Builder,
-    checks: Checks<'m>,
-    local: Local,
-    /// Where the parts of each value start and end in `pool`.
-    places: SideTable<ir::Value, [u32; 2]>,
-    pool: Vec<Value>,
+/// What the functions of one module share.
+#[derive(Default)]
+struct Unit {
     pinned: Vec<Arc<dyn Any + Send + Sync>>,
     /// The bodies of threaded loops, whose numbers follow those of the module's functions.
     outlined: Vec<lir::Function>,
@@ -106,11 +104,25 @@ struct Lowerer<'m> {
     instructions: usize,
 }
 
-/// The state of the function that is being built.
-#[derive(Default)]
-struct Local {
+/// Lowers one function, or the body of one loop that is tried for threads.
+struct Lowerer<'m> {
+    module: &'m Module,
+    settings: &'m Settings<'m>,
+    survey: &'m Survey,
+    unit: &'m mut Unit,
+    b: Builder,
+    checks: Checks<'m>,
+    /// Where the parts of each value start and end in `pool`.
+    definitions: HashMap<ir::Value, [u32; 2]>,
+    pool: Vec<Value>,
     /// The lanes of a mask that no vector gives a size to.
     mask_lanes: u32,
+    local: Local,
+}
+
+/// What the ops of a function leave for later ones to see.
+#[derive(Default)]
+struct Local {
     /// How many loops, and how many ops that the runtime evaluates, have been lowered.
     loops: usize,
     evaluations: usize,
@@ -130,28 +142,26 @@ struct Local {
     trial: Option<threads::Trial>,
 }
 
-impl Lowerer<'_> {
-    fn function(&mut self, function: Func) -> Outcome<lir::Function> {
-        let lane_bits = self.survey.mask_lane_bits[self.survey.id(function.op()).0 as usize];
-        self.start_function(function.name(self.module), self.backend.cpu().vector_bits() / lane_bits);
-        self.checks.location = self.module.location(function.op());
-        match function.entry(self.module) {
-            Some(entry) => self.function_body(function, entry)?,
-            None => self.host_thunk(function),
-        }
-        Ok(self.finish_function())
+impl<'m> Lowerer<'m> {
+    fn new(
+        module: &'m Module,
+        settings: &'m Settings<'m>,
+        survey: &'m Survey,
+        unit: &'m mut Unit,
+        name: &str,
+        checks: Checks<'m>,
+        mask_lanes: u32,
+    ) -> Self {
+        let b = Builder::new(name, &[Type::I64, Type::I64], Some(STATUS));
+        let (definitions, pool) = (HashMap::with_capacity(112), Vec::with_capacity(256));
+        Lowerer { module, settings, survey, unit, b, checks, definitions, pool, mask_lanes, local: Local::default() }
     }
 
-    fn start_function(&mut self, name: &str, mask_lanes: u32) {
-        self.b = Builder::new(name, &[Type::I64, Type::I64], Some(STATUS));
-        self.checks = Checks::new(self.module, std::mem::take(&mut self.checks.sites));
-        self.local = Local { mask_lanes, ..Local::default() };
-    }
-
-    fn finish_function(&mut self) -> lir::Function {
+    /// The function, and the places where it can fault.
+    fn finish(mut self) -> (lir::Function, Vec<Site>) {
         self.release_frame_memory();
-        self.instructions += self.b.insts.len();
-        std::mem::take(&mut self.b.function)
+        self.unit.instructions += self.b.insts.len() + self.pool.len() / 8;
+        (self.b.finish(), self.checks.sites)
     }
 
     fn context(&self) -> Value {
@@ -179,7 +189,7 @@ impl Lowerer<'_> {
     }
 
     fn check_limits(&self, op: ir::Op) -> Outcome {
-        let size = self.instructions + self.b.insts.len() + self.pool.len() / 8;
+        let size = self.unit.instructions + self.b.insts.len() + self.pool.len() / 8;
         if size <= MAX_INSTRUCTIONS {
             return Ok(());
         }
@@ -237,7 +247,7 @@ impl Lowerer<'_> {
     fn pin<T: Send + Sync + 'static>(&mut self, data: T) -> Value {
         let data = Arc::new(data);
         let address = Arc::as_ptr(&data).expose_provenance();
-        self.pinned.push(data);
+        self.unit.pinned.push(data);
         self.int(address as i64)
     }
 

@@ -28,8 +28,8 @@ impl Lowerer<'_> {
     /// The lanes that fill a register.
     pub(super) fn piece_lanes(&self, format: Format) -> u32 {
         match format {
-            Format::Int(1) => self.local.mask_lanes,
-            _ => self.backend.cpu().vector_bits() / (8 * format.bytes() as u32),
+            Format::Int(1) => self.mask_lanes,
+            _ => self.settings.cpu.vector_bits() / (8 * format.bytes() as u32),
         }
     }
 

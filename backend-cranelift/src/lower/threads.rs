@@ -1,9 +1,9 @@
 //! Outlines the body of a loop whose iterations are independent, so that the runtime can run chunks of it anywhere.
 //!
-//! The body is lowered as a function of its own, noting what each op touches. If that proves independence, the loop
+//! A lowerer of its own makes a function of the body, noting what each op touches. If that proves independence, the loop
 //! becomes a call of the runtime and a combination of the chunks' carried values. If not, the function is dropped.
 
-use std::mem::{offset_of, replace, take};
+use std::mem::offset_of;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -13,8 +13,9 @@ use tightloop_ir::{self as ir, OpKind};
 
 use super::loops::Bounds;
 use super::{Lowerer, Numbers, Outcome, Parts};
-use crate::checks::{Checks, Entry, Footprint, Iterations, STATUS, Touch, footprint, reduction_kind};
-use crate::lir::{self, Address, Builder, FunctionId, IntCond, Op, Type, Value};
+use crate::checks::{AccessRange, Checks, Entry, Facts, Footprint, Iterations, STATUS, footprint, reduction_kind};
+use crate::lir::{self, Address, FunctionId, IntCond, Op, Type, Value};
+use crate::runtime::Site;
 use crate::runtime::threads::{self, CHUNK_COST, Chunk, Job, Plan, Shared, Threads};
 
 /// Each loop that is tried and refused has its body lowered once more.
@@ -23,16 +24,24 @@ const MAX_LOOPS_AROUND: usize = 2;
 const FEW_INDICES: i64 = 256;
 
 /// What the body of an outlined loop is seen to do.
+#[derive(Default)]
 pub(super) struct Trial {
-    looped: ir::Op,
-    pub(super) touches: Vec<Touch>,
+    pub(super) accesses: Vec<AccessRange>,
     pub(super) uses_heap: bool,
     /// The counter of the outlined loop.
     pub(super) counter: Option<Value>,
 }
 
-/// What an outlined body reads from its job.
-struct Captures {
+/// The values of the enclosing function that an outlined body reads from its job.
+struct Captures<'o> {
+    outer: &'o lir::Function,
+    outer_facts: &'o mut Facts,
+    /// What stands for each in the body.
+    copies: HashMap<Value, Value>,
+    layout: JobLayout,
+}
+
+struct JobLayout {
     /// Values of the enclosing function, each with its offset.
     stored: Vec<(Value, i64)>,
     /// The offset after the last.
@@ -41,7 +50,8 @@ struct Captures {
 
 struct Outlined {
     function: lir::Function,
-    captures: Captures,
+    sites: Vec<Site>,
+    layout: JobLayout,
     footprint: Footprint,
 }
 
@@ -65,15 +75,14 @@ impl Lowerer<'_> {
             Ok(kinds) => self.outline(looped, bounds, &kinds)?.map(|outlined| (outlined, kinds)),
             Err(reason) => Err(reason),
         };
-        self.checks.location = module.location(op);
         let remark = match &outcome {
             Ok(_) => "threaded, whenever it is long enough and its memrefs do not overlap".into(),
             Err(reason) => format!("not threaded: {reason}"),
         };
         // The remainder of a loop that a pass has split needs no word of its own.
         let position = module.position(module.location(op));
-        if outcome.is_ok() || self.remarks.last().is_none_or(|last| last.0 != position || position.is_none()) {
-            self.remarks.push((position, remark));
+        if outcome.is_ok() || self.unit.remarks.last().is_none_or(|last| last.0 != position || position.is_none()) {
+            self.unit.remarks.push((position, remark));
         }
         let Ok((outlined, kinds)) = outcome else { return Ok(false) };
         let instructions = outlined.function.blocks.iter().filter(|block| !block.cold).map(|block| block.insts.len());
@@ -119,40 +128,44 @@ impl Lowerer<'_> {
         let module = self.module;
         let mut captured = module.captures(looped.op());
         captured.extend(looped.inits(module));
-        let originals: Vec<(ir::Value, [u32; 2])> = captured.iter().map(|&value| (value, self.places[value])).collect();
-        let (sites, name) = (self.checks.sites.len(), format!("{}.loop{}", self.b.name, self.outlined.len()));
+        let captured = Vec::from_iter(captured.into_iter().map(|value| (value, Parts::from_slice(self.parts(value)))));
+        let name = format!("{}.loop{}", self.b.name, self.unit.outlined.len());
+        let checks = Checks::new(module, self.checks.site_count(), self.checks.location);
+        let mut body = Lowerer::new(module, self.settings, self.survey, self.unit, &name, checks, self.mask_lanes);
+        let layout = JobLayout { stored: Vec::new(), end: size_of::<Job>() as i64 };
+        let mut captures =
+            Captures { outer: &self.b, outer_facts: &mut self.checks.facts, copies: HashMap::new(), layout };
+        let proof = body.chunk(looped, bounds, kinds, &captured, &mut captures)?;
+        let (function, sites) = body.finish();
+        Ok(proof.map(|footprint| Outlined { function, sites, layout: captures.layout, footprint }))
+    }
 
-        let mut outer_checks = replace(&mut self.checks, Checks::new(module, Vec::new()));
-        self.checks.sites = take(&mut outer_checks.sites);
-        let (outer, outer_local) = (replace(&mut self.b, Builder::new("", &[], None)), take(&mut self.local));
-        self.start_function(&name, outer_local.mask_lanes);
-        self.local.trial = Some(Trial { looped: looped.op(), touches: Vec::new(), uses_heap: false, counter: None });
+    /// Makes this function run one chunk of a loop. `bounds` and the parts in `captured` are the enclosing function's.
+    fn chunk(
+        &mut self,
+        looped: scf::For,
+        bounds: Bounds,
+        kinds: &[OpKind],
+        captured: &[(ir::Value, Parts)],
+        captures: &mut Captures<'_>,
+    ) -> Outcome<Result<Footprint, &'static str>> {
+        let module = self.module;
+        self.local.trial = Some(Trial::default());
         self.checks.open_scope(&self.b, Entry::Unknown);
-
         let frame = Address::new(self.frame());
         let fields =
             [offset_of!(Chunk, lower), offset_of!(Chunk, upper), offset_of!(Chunk, job), offset_of!(Chunk, carried)];
         let [lower, upper, job, carried] = fields.map(|offset| self.b.load(Type::I64, frame.offset(offset as i64)));
-        let [least, most] = [bounds.lower, bounds.upper].map(|bound| outer_checks.facts.range(&outer, bound));
         if !bounds.is_unsigned {
-            [lower, upper]
-                .into_iter()
-                .for_each(|it| self.checks.facts.assume(it, least.min as i64, most.max.max(least.min) as i64));
+            let [least, most] = [bounds.lower, bounds.upper].map(|it| captures.outer_facts.range(captures.outer, it));
+            for bound in [lower, upper] {
+                self.checks.facts.assume(bound, least.min as i64, most.max.max(least.min) as i64);
+            }
         }
-        let mut copies = HashMap::new();
-        let mut captures = Captures { stored: Vec::new(), end: size_of::<Job>() as i64 };
-        let mut import = |this: &mut Self, part: Value| {
-            *copies.entry(part).or_insert_with(|| this.import(&outer, &mut outer_checks, part, job, &mut captures))
-        };
-        let step = import(self, bounds.step);
-        for &(value, [start, end]) in &originals {
-            let parts: Parts = (start..end)
-                .map(|at| {
-                    let part = self.pool[at as usize];
-                    import(self, part)
-                })
-                .collect();
-            self.define(value, &parts);
+        let step = self.import(captures, job, bounds.step);
+        for (value, parts) in captured {
+            let parts = Parts::from_iter(parts.iter().map(|&part| self.import(captures, job, part)));
+            self.define(*value, &parts);
         }
         let firsts =
             looped.inits(module).iter().zip(kinds).flat_map(|(&init, &kind)| self.neutral(init, kind)).collect();
@@ -161,47 +174,35 @@ impl Lowerer<'_> {
         self.checks.close_scope(&mut self.b);
         self.return_values(&[], 0);
 
-        let Trial { touches, uses_heap, counter, .. } = self.local.trial.take().expect("it was set above");
+        let Trial { accesses, uses_heap, counter } = self.local.trial.take().expect("it was set above");
+        if uses_heap {
+            return Ok(Err("it allocates or frees memory"));
+        }
         let least_step = self.b.signed_constant(step).unwrap_or(1).max(1);
         let iterations = Iterations { op: looped.op(), counter: counter.expect("the loop was lowered"), least_step };
-        let proof = match uses_heap {
-            true => Err("it allocates or frees memory"),
-            false => footprint(module, &mut self.checks.facts, &self.b, &iterations, &touches),
-        };
-        let function = self.finish_function();
-        outer_checks.sites = take(&mut self.checks.sites);
-        (self.b, self.checks, self.local) = (outer, outer_checks, outer_local);
-        originals.into_iter().for_each(|(value, place)| self.places[value] = place);
-        if proof.is_err() {
-            self.checks.sites.truncate(sites);
-        }
-        Ok(proof.map(|footprint| Outlined { function, captures, footprint }))
+        Ok(footprint(module, &mut self.checks.facts, &self.b, &iterations, &accesses))
     }
 
     /// A value of the enclosing function, as the outlined one has it.
-    fn import(
-        &mut self,
-        outer: &Builder,
-        checks: &mut Checks<'_>,
-        part: Value,
-        job: Value,
-        captures: &mut Captures,
-    ) -> Value {
+    fn import(&mut self, captures: &mut Captures<'_>, job: Value, part: Value) -> Value {
+        let Captures { outer, outer_facts, copies, layout } = captures;
         let (inst, ty) = (&outer[part], outer.ty(part));
-        match inst.op {
-            Op::Const => return self.b.bits(ty, inst.imm as u64),
-            Op::Lanes => return self.b.lane_bits(ty, outer.lanes(inst)),
-            _ => {}
-        }
-        let stored = if ty.is_mask() { ty.with_lane(lir::Lane::I8) } else { ty };
-        let copy = self.b.load(stored, Address::new(job).offset(captures.end));
-        captures.stored.push((part, captures.end));
-        captures.end += i64::from(stored.bytes().next_multiple_of(8));
-        if ty.is_int() && !ty.is_vector() {
-            let range = checks.facts.range(outer, part);
-            self.checks.facts.assume(copy, range.min as i64, range.max as i64);
-        }
-        if ty.is_mask() { self.b.icmp_imm(IntCond::Ne, copy, 0) } else { copy }
+        *copies.entry(part).or_insert_with(|| {
+            match inst.op {
+                Op::Const => return self.b.bits(ty, inst.imm as u64),
+                Op::Lanes => return self.b.lane_bits(ty, outer.lanes(inst)),
+                _ => {}
+            }
+            let stored = if ty.is_mask() { ty.with_lane(lir::Lane::I8) } else { ty };
+            let copy = self.b.load(stored, Address::new(job).offset(layout.end));
+            layout.stored.push((part, layout.end));
+            layout.end += i64::from(stored.bytes().next_multiple_of(8));
+            if ty.is_int() && !ty.is_vector() {
+                let range = outer_facts.range(outer, part);
+                self.checks.facts.assume(copy, range.min as i64, range.max as i64);
+            }
+            if ty.is_mask() { self.b.icmp_imm(IntCond::Ne, copy, 0) } else { copy }
+        })
     }
 
     /// What a chunk starts from. To take in the first value twice does no harm to a minimum and its kin.
@@ -215,7 +216,9 @@ impl Lowerer<'_> {
     }
 
     fn run_outlined(&mut self, looped: scf::For, bounds: Bounds, kinds: &[OpKind], outlined: Outlined, mut plan: Plan) {
-        let (module, Outlined { function, captures, footprint }) = (self.module, outlined);
+        let (module, Outlined { function, sites, layout, footprint }) = (self.module, outlined);
+        // The body has numbered its sites as the next of this function.
+        self.checks.sites.extend(sites);
         let (results, inits) = (module.results(looped.op()), self.edge_args(looped.inits(module)));
         let (exit, start) = (self.block_defining(results), self.b.new_block(&[]));
         let runs = self.b.icmp(bounds.less(), bounds.lower, bounds.upper);
@@ -223,17 +226,17 @@ impl Lowerer<'_> {
         self.b.switch_to(start);
 
         let records: usize = footprint.memrefs.iter().map(|&(memref, _)| self.parts(memref).len()).sum();
-        let job = Address::new(self.scratch(captures.end as usize + 8 * (records + plan.carried_words)));
-        captures.stored.iter().for_each(|&(part, offset)| self.store_numbers(&[part], job.offset(offset)));
-        let mut end = captures.end;
+        let job = Address::new(self.scratch(layout.end as usize + 8 * (records + plan.carried_words)));
+        layout.stored.iter().for_each(|&(part, offset)| self.store_numbers(&[part], job.offset(offset)));
+        let mut end = layout.end;
         for (memref, is_written) in footprint.memrefs {
             let element_bytes = self.memref_repr(memref).element.bytes();
             plan.memrefs.push(Shared { word: end as usize / 8, element_bytes, is_written });
             self.store_in_frame(&[memref], job.offset(end));
             end += self.frame_bytes([module.ty(memref)]);
         }
-        let body = self.b.function_address(FunctionId((self.survey.functions.len() + self.outlined.len()) as u32));
-        self.outlined.push(function);
+        let body = self.b.function_address(FunctionId((self.survey.functions.len() + self.unit.outlined.len()) as u32));
+        self.unit.outlined.push(function);
         let (room, field) = (self.address_value(job.offset(end)), |offset: usize| job.offset(offset as i64));
         self.b.store(body, field(offset_of!(Job, body)));
         self.b.store(bounds.lower, field(offset_of!(Job, lower)));
@@ -287,7 +290,7 @@ impl Lowerer<'_> {
     }
 
     /// Notes what an access reaches, if a loop is on trial. `lanes` is `None` if its last index could be any.
-    pub(super) fn touch(
+    pub(super) fn note_access(
         &mut self,
         memref: ir::Value,
         is_write: bool,
@@ -301,12 +304,12 @@ impl Lowerer<'_> {
                 Some([span.start, span.end])
             };
             let ranges = indices.iter().enumerate().map(range).collect();
-            self.note_touch(Touch { memref, is_write, ranges, may_leave });
+            self.note_range(AccessRange { memref, is_write, ranges, may_leave });
         }
     }
 
     /// Notes that all of a subview, which has these first indices, sizes and steps, may be reached.
-    pub(super) fn touch_slice(&mut self, op: ir::Op, [firsts, sizes, steps]: [&[Value]; 3]) {
+    pub(super) fn note_slice(&mut self, op: ir::Op, [firsts, sizes, steps]: [&[Value]; 3]) {
         if self.local.trial.is_some() {
             let range = |k: usize| {
                 let (facts, b) = (&mut self.checks.facts, &self.b);
@@ -318,16 +321,11 @@ impl Lowerer<'_> {
             };
             let ranges: SmallVec<_> = (0..firsts.len()).map(range).collect();
             let is_write = self.survey.writes.is_written(self.module.result(op));
-            self.note_touch(Touch { memref: self.module.operand(op, 0), is_write, ranges, may_leave: false });
+            self.note_range(AccessRange { memref: self.module.operand(op, 0), is_write, ranges, may_leave: false });
         }
     }
 
-    /// Whether the operands of an op that has been lowered have parts in the function that is being built.
-    pub(super) fn is_in_this_function(&self, op: ir::Op) -> bool {
-        self.local.trial.as_ref().is_none_or(|trial| self.module.contains(trial.looped, op))
-    }
-
-    fn note_touch(&mut self, touch: Touch) {
-        self.local.trial.as_mut().expect("a loop is on trial").touches.push(touch);
+    fn note_range(&mut self, access: AccessRange) {
+        self.local.trial.as_mut().expect("a loop is on trial").accesses.push(access);
     }
 }

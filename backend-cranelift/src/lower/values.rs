@@ -21,7 +21,7 @@ impl<'m> Lowerer<'m> {
     }
 
     pub(super) fn parts(&self, value: ir::Value) -> &[Value] {
-        let [start, end] = self.places[value];
+        let [start, end] = self.definitions[&value];
         &self.pool[start as usize..end as usize]
     }
 
@@ -31,7 +31,7 @@ impl<'m> Lowerer<'m> {
     }
 
     pub(super) fn define(&mut self, value: ir::Value, parts: &[Value]) {
-        self.places[value] = [self.pool.len() as u32, (self.pool.len() + parts.len()) as u32];
+        self.definitions.insert(value, [self.pool.len() as u32, (self.pool.len() + parts.len()) as u32]);
         self.pool.extend_from_slice(parts);
     }
 
@@ -41,7 +41,9 @@ impl<'m> Lowerer<'m> {
     }
 
     pub(super) fn alias(&mut self, values: &[ir::Value], originals: &[ir::Value]) {
-        values.iter().zip(originals).for_each(|(&value, &original)| self.places[value] = self.places[original]);
+        for (&value, original) in values.iter().zip(originals) {
+            self.definitions.insert(value, self.definitions[original]);
+        }
     }
 
     pub(super) fn constant(&mut self, op: ir::Op) -> Outcome {

@@ -170,7 +170,7 @@ impl<'m> Lowerer<'m> {
         let (facts, b) = (&mut self.checks.facts, &mut self.b);
         let (exact, zero) = (facts.exact(b, count), Linear::default());
         let is_small = |most: Linear| facts.is_at_most(b, &zero, &exact) && facts.is_at_most(b, &exact, &most);
-        if self.backend.cpu().vector_bits() < 512 || !Linear::constant(63).is_some_and(is_small) {
+        if self.settings.cpu.vector_bits() < 512 || !Linear::constant(63).is_some_and(is_small) {
             return b.first_lanes(lanes, count);
         }
         let ones = b.int(Type::I64, -1);

@@ -204,8 +204,8 @@ impl<'m> Lowerer<'m> {
     }
 
     fn copy(&mut self, source: ir::Value, target: ir::Value) {
-        self.touch(source, false, &[], None, false);
-        self.touch(target, true, &[], None, false);
+        self.note_access(source, false, &[], None, false);
+        self.note_access(target, true, &[], None, false);
         let words: Parts = self.parts(source).iter().chain(self.parts(target)).copied().collect();
         let from = self.scratch(8 * words.len());
         self.store_words(&words, Address::new(from));
@@ -239,7 +239,7 @@ impl<'m> Lowerer<'m> {
         let by_shape = || slice.kept_dims(module.shape(module.ty(module.result(op)))?);
         let kept = memref::subview_kept_dims(module, op).or_else(by_shape)?;
         let [firsts, sizes, steps] = [&slice.offsets, &slice.sizes, &slice.strides].map(|list| self.mixed(list));
-        self.touch_slice(op, [&firsts, &sizes, &steps]);
+        self.note_slice(op, [&firsts, &sizes, &steps]);
         for (k, dimension) in view.dimensions.iter_mut().enumerate() {
             self.check_slice([firsts[k], sizes[k], steps[k]], dimension.size);
             let skipped = self.product(firsts[k], dimension.stride);

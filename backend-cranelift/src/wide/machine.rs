@@ -6,8 +6,12 @@ use iced_x86::{Code, Instruction, OpKind, Register};
 use regalloc2::{Block, InstRange, Operand, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
+use super::opcodes::after;
 use super::registers::{self, GPR, MASK};
 use crate::lir::FunctionId;
+
+/// The contents of a vector register.
+pub(super) type Bytes = SmallVec<[u8; 64]>;
 
 /// The low `bytes` bytes of a virtual register.
 #[derive(Clone, Copy)]
@@ -243,6 +247,11 @@ impl Program {
         let Range { start, end } = self.insts[inst.index()].operands;
         start as usize..end as usize
     }
+}
+
+/// The 32-bit or the 64-bit form, as the register requires.
+pub(super) fn fitted(code: Code, reg: Reg) -> Code {
+    after(code, u32::from(reg.bytes == 8))
 }
 
 /// Makes an operand `[base + offset]`, with the shortest displacement that the encoder finds.

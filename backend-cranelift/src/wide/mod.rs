@@ -13,9 +13,9 @@ mod table;
 
 use regalloc2::{RegallocOptions, VReg};
 
-use crate::code::{Failure, Object};
 use crate::legalize::{Coverage, Legalized, legalize};
 use crate::lir::{Function, Inst, Op};
+use crate::object::{Failure, Object};
 use crate::target::{Cpu, Level};
 use encode::Frame;
 use machine::Program;

@@ -16,7 +16,7 @@ use iced_x86::Code;
 use regalloc2::{Operand, PReg, VReg};
 use smallvec::SmallVec;
 
-use super::machine::{Arg, BlockData, Kind, Program, Reg};
+use super::machine::{Arg, BlockData, Bytes, Kind, Program, Reg};
 use super::opcodes::Family;
 use super::registers::{self, GPR, MASK, class_of};
 use crate::legalize::Legalized;
@@ -26,7 +26,7 @@ use crate::target::{Cpu, Level};
 pub(super) fn select(legal: &Legalized, cpu: Cpu, out: &mut Program) {
     let Legalized { function, cfg, uses } = legal;
     out.reset(cpu.vector_bits() / 8, function.stack_bytes);
-    let places = places(function, cfg);
+    let points = points(function, cfg);
     let mut selector = Selector {
         cpu,
         is_evex: cpu.has(Level::V4),
@@ -36,9 +36,9 @@ pub(super) fn select(legal: &Legalized, cpu: Cpu, out: &mut Program) {
         out,
         numbers: vec![regalloc2::Block::invalid(); function.blocks.len()],
         vregs: vec![VReg::invalid(); function.insts.len()],
-        budgets: pressure::Budgets::new(legal, &places, cpu),
-        places,
-        here: Place::default(),
+        budgets: pressure::Budgets::new(legal, &points, cpu),
+        points,
+        here: Point::default(),
         pooled: HashMap::new(),
     };
     selector.number_blocks();
@@ -63,36 +63,37 @@ struct Selector<'a> {
     numbers: Vec<regalloc2::Block>,
     /// Invalid until a user asks for it.
     vregs: Vec<VReg>,
-    places: Vec<Place>,
-    here: Place,
+    points: Vec<Point>,
+    here: Point,
     budgets: pressure::Budgets,
     /// Where each constant lies in the pool.
-    pooled: HashMap<operands::Bytes, i32>,
+    pooled: HashMap<Bytes, i32>,
 }
 
+/// Where an instruction stands.
 #[derive(Clone, Copy)]
-struct Place {
+struct Point {
     block: Block,
     /// Two instructions have the same epoch if they share a block and nothing writes memory between them.
     epoch: u32,
 }
 
-impl Default for Place {
-    fn default() -> Place {
-        Place { block: Block::ENTRY, epoch: u32::MAX }
+impl Default for Point {
+    fn default() -> Point {
+        Point { block: Block::ENTRY, epoch: u32::MAX }
     }
 }
 
-fn places(function: &Function, cfg: &Cfg) -> Vec<Place> {
-    let (mut places, mut epoch) = (vec![Place::default(); function.insts.len()], 0);
+fn points(function: &Function, cfg: &Cfg) -> Vec<Point> {
+    let (mut points, mut epoch) = (vec![Point::default(); function.insts.len()], 0);
     for &block in cfg.order() {
         epoch += 1;
         for &value in function[block].params.iter().chain(&function[block].insts) {
-            places[value.index()] = Place { block, epoch };
+            points[value.index()] = Point { block, epoch };
             epoch += u32::from(function[value].op.writes_memory());
         }
     }
-    places
+    points
 }
 
 impl Selector<'_> {
@@ -129,7 +130,7 @@ impl Selector<'_> {
     fn block(&mut self, block: Block) {
         let (data, number) = (&self.function[block], self.numbers[block.index()]);
         let last = data.insts.last().filter(|&&last| !self.function[last].op.writes_memory());
-        self.here = Place { block, epoch: last.map_or(0, |last| self.places[last.index()].epoch) };
+        self.here = Point { block, epoch: last.map_or(0, |last| self.points[last.index()].epoch) };
 
         let mut successors: SmallVec<[_; 2]> =
             data.exit.edges().iter().map(|edge| self.numbers[edge.to.index()]).collect();
@@ -159,7 +160,7 @@ impl Selector<'_> {
         for &value in data.insts.iter().rev() {
             let inst = &self.function[value];
             if self.is_wanted(value) || inst.op.writes_memory() {
-                self.here = self.places[value.index()];
+                self.here = self.points[value.index()];
                 let result = (inst.ty != Type::VOID).then(|| self.own_reg(value));
                 self.in_order(|this| this.inst(inst, result));
             }

@@ -2,18 +2,13 @@
 
 use iced_x86::{Code, OpKind, Register};
 use regalloc2::VReg;
-use smallvec::SmallVec;
 
 use super::Selector;
 use super::pressure::StandIn;
-use super::scalar::fitted;
 use crate::lir::{Cast, FunctionId, Inst, Op, Type, Value};
-use crate::wide::machine::{Arg, Base, Memory, Reg};
+use crate::wide::machine::{Arg, Base, Bytes, Memory, Reg, fitted};
 use crate::wide::opcodes::*;
 use crate::wide::registers::{GPR, MASK, VECTOR, class_of};
-
-/// The contents of a vector register.
-pub(super) type Bytes = SmallVec<[u8; 64]>;
 
 /// What an operand may read from memory.
 #[derive(Clone, Copy)]
@@ -122,13 +117,13 @@ impl Selector<'_> {
         let looped = |block| self.cfg.innermost_loop(block);
         !self.function[source].op.is_constant()
             && !self.is_wanted(source)
-            && looped(self.places[source.index()].block) == looped(self.here.block)
+            && looped(self.points[source.index()].block) == looped(self.here.block)
     }
 
     /// The instruction of a value that only this one uses, and that may as well be computed here.
     pub(super) fn absorbable(&self, value: Value) -> Option<Inst> {
         let inst = self.function[value];
-        let is_near = self.places[value.index()].block == self.here.block && !inst.op.is_constant();
+        let is_near = self.points[value.index()].block == self.here.block && !inst.op.is_constant();
         (is_near && self.uses[value.index()] == 1).then_some(inst)
     }
 
@@ -137,7 +132,7 @@ impl Selector<'_> {
         let inst = self.absorbable(value)?;
         match inst.op {
             Op::Load { .. }
-                if inst.ty.bytes() == reads.bytes && self.places[value.index()].epoch == self.here.epoch =>
+                if inst.ty.bytes() == reads.bytes && self.points[value.index()].epoch == self.here.epoch =>
             {
                 Some((inst, false))
             }

@@ -7,13 +7,11 @@
 
 use iced_x86::Code;
 
-use super::operands::Bytes;
-use super::scalar::fitted;
-use super::{Place, Selector};
+use super::{Point, Selector};
 use crate::legalize::Legalized;
 use crate::lir::{Block, Loop, Op, Value};
 use crate::target::Cpu;
-use crate::wide::machine::{Arg, Base, Memory, Reg};
+use crate::wide::machine::{Arg, Base, Bytes, Memory, Reg, fitted};
 use crate::wide::opcodes::VMOVUPS_STORE;
 use crate::wide::registers::{CALLEE_SAVED, GPR, GPR_COUNT, MASK, VECTOR, class_of};
 
@@ -50,7 +48,7 @@ struct Budget {
 
 /// What the hot blocks of an innermost loop need.
 #[derive(Clone, Default)]
-struct Demand {
+struct Pressure {
     live: [u32; 3],
     peak: [u32; 3],
     invariant_gprs: u32,
@@ -59,9 +57,9 @@ struct Demand {
 }
 
 impl Budgets {
-    pub(super) fn new(legal: &Legalized, places: &[Place], cpu: Cpu) -> Budgets {
+    pub(super) fn new(legal: &Legalized, points: &[Point], cpu: Cpu) -> Budgets {
         let Legalized { function, cfg, .. } = legal;
-        let mut demands = vec![Demand::default(); cfg.loops().len()];
+        let mut pressures = vec![Pressure::default(); cfg.loops().len()];
         // Going backward, the loop in which each value is live.
         let (mut live_in, mut calls_anywhere) = (vec![None; function.insts.len()], false);
         for &block in cfg.order().iter().rev().filter(|&&block| !cfg.is_cold(block)) {
@@ -70,9 +68,9 @@ impl Budgets {
             let calls = ops.clone().any(|op| matches!(op, Op::Call { .. }));
             calls_anywhere |= calls;
             let Some(looped) = cfg.innermost_loop(block).filter(|&looped| cfg.is_innermost(looped)) else { continue };
-            let demand = &mut demands[looped.index()];
-            demand.calls |= calls;
-            demand.is_remainder |= ops.any(|op| op == Op::FirstLanes);
+            let pressure = &mut pressures[looped.index()];
+            pressure.calls |= calls;
+            pressure.is_remainder |= ops.any(|op| op == Op::FirstLanes);
             let mut mark = |value: Value, lives: bool| {
                 let (inst, state) = (&function[value], lives.then_some(looped));
                 let was_live = std::mem::replace(&mut live_in[value.index()], state) == Some(looped);
@@ -80,11 +78,11 @@ impl Budgets {
                 if was_live == lives || inst.op.is_constant() {
                     return;
                 }
-                if cfg.innermost_loop(places[value.index()].block) == Some(looped) {
-                    demand.live[class] = if lives { demand.live[class] + 1 } else { demand.live[class] - 1 };
-                    demand.peak[class] = demand.peak[class].max(demand.live[class]);
+                if cfg.innermost_loop(points[value.index()].block) == Some(looped) {
+                    pressure.live[class] = if lives { pressure.live[class] + 1 } else { pressure.live[class] - 1 };
+                    pressure.peak[class] = pressure.peak[class].max(pressure.live[class]);
                 } else {
-                    demand.invariant_gprs += u32::from(class == GPR as usize);
+                    pressure.invariant_gprs += u32::from(class == GPR as usize);
                 }
             };
             data.exit.edges().iter().flat_map(|edge| &edge.args).for_each(|&arg| mark(arg, true));
@@ -93,19 +91,19 @@ impl Budgets {
                 function.operands(&function[value]).for_each(|operand| mark(operand, true));
             }
         }
-        let budget = |(looped, demand): (Loop, Demand)| {
+        let budget = |(looped, pressure): (Loop, Pressure)| {
             let mut registers = [0; 3];
             (registers[GPR as usize], registers[VECTOR as usize]) =
-                if demand.calls { (CALLEE_SAVED.len(), 0) } else { (GPR_COUNT, cpu.vector_registers()) };
+                if pressure.calls { (CALLEE_SAVED.len(), 0) } else { (GPR_COUNT, cpu.vector_registers()) };
             let around = GPRS_PER_OUTER_LOOP * (cfg.depth(cfg.header(looped)) - 1);
             Budget {
-                spare: std::array::from_fn(|class| registers[class].saturating_sub(demand.peak[class] + RESERVE)),
-                is_remainder: demand.is_remainder,
+                spare: std::array::from_fn(|class| registers[class].saturating_sub(pressure.peak[class] + RESERVE)),
+                is_remainder: pressure.is_remainder,
                 works_on_copies: calls_anywhere
-                    || demand.peak[GPR as usize] + demand.invariant_gprs + around >= GPR_COUNT,
+                    || pressure.peak[GPR as usize] + pressure.invariant_gprs + around >= GPR_COUNT,
             }
         };
-        let (loops, invariants) = (cfg.loops().zip(demands).map(budget).collect(), vec![None; function.insts.len()]);
+        let (loops, invariants) = (cfg.loops().zip(pressures).map(budget).collect(), vec![None; function.insts.len()]);
         Budgets { loops, invariants, hoisted: Vec::new(), unfilled: Vec::new() }
     }
 
@@ -140,7 +138,7 @@ impl Selector<'_> {
         let class = class_of(inst.ty);
         if class == MASK
             || inst.op.is_constant()
-            || self.cfg.innermost_loop(self.places[value.index()].block) == Some(looped)
+            || self.cfg.innermost_loop(self.points[value.index()].block) == Some(looped)
         {
             return None;
         }

@@ -10,7 +10,7 @@ use super::Selector;
 use super::operands::Reads;
 use crate::lir::{Binary, Cast, FloatCond, FunctionId, Inst, IntCond, Op, Type, Unary, Value};
 use crate::wide::machine::Arg::{self, Byte, Immediate, Implicit, Physical, Read, ReadAny, Update, Write};
-use crate::wide::machine::{Base, Condition, Kind, Memory, Reg};
+use crate::wide::machine::{Base, Condition, Kind, Memory, Reg, fitted};
 use crate::wide::opcodes::*;
 use crate::wide::registers::{self, R11, RAX, RDX};
 use crate::wide::table::{self, by_width};
@@ -24,11 +24,6 @@ const OR: Forms = [Code::Or_r32_rm32, Code::Or_rm32_imm8, Code::Or_rm32_imm32];
 const XOR: Forms = [Code::Xor_r32_rm32, Code::Xor_rm32_imm8, Code::Xor_rm32_imm32];
 const CMP: Forms = [Code::Cmp_r32_rm32, Code::Cmp_rm32_imm8, Code::Cmp_rm32_imm32];
 const IMUL: Forms = [Code::Imul_r32_rm32, Code::Imul_r32_rm32_imm8, Code::Imul_r32_rm32_imm32];
-
-/// The 32-bit or the 64-bit form, as the register requires.
-pub(super) fn fitted(code: Code, reg: Reg) -> Code {
-    after(code, u32::from(reg.bytes == 8))
-}
 
 /// The shortest form that takes the constant.
 pub(super) fn with_immediate(forms: Forms, reg: Reg, value: i32) -> (Code, Arg) {
@@ -219,7 +214,7 @@ impl Selector<'_> {
         let inst = &self.function[boolean];
         let is_test = matches!(inst.op, Op::IntCompare(_) | Op::FloatCompare(_) | Op::Any | Op::All);
         // Repeating a test from elsewhere would keep two values alive in place of one.
-        if is_test && self.places[boolean.index()].block == self.here.block {
+        if is_test && self.points[boolean.index()].block == self.here.block {
             return self.test(inst);
         }
         let byte = Read(self.reg(boolean).sized(1));

@@ -5,9 +5,10 @@
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::operands::{Bytes, Reads};
+use super::operands::Reads;
 use crate::lir::{Inst, Lane, Op};
 use crate::wide::machine::Arg::{self, Byte, Read, ReadAny, Update, Write};
+use crate::wide::machine::Bytes;
 use crate::wide::machine::Reg;
 use crate::wide::opcodes::*;
 use crate::wide::table::by_width;

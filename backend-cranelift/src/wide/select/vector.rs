@@ -86,7 +86,7 @@ impl Selector<'_> {
         let rank = |value| match self.absorbable_load(value, reads) {
             Some(_) => 3,
             None if self.function[value].op.is_constant() => 2,
-            None => u8::from(self.places[value.index()].block != self.here.block),
+            None => u8::from(self.points[value.index()].block != self.here.block),
         };
         rank(a) > rank(b)
     }
@@ -136,7 +136,7 @@ impl Selector<'_> {
                 self.function.as_binary(Binary::Xor, value).filter(|_| masked.is_none_or(|(_, kept)| kept != value));
             let negation = negation.filter(|&(_, sign)| self.function.constant(sign) == Some(ty.lane().sign_bit()));
             negation
-                .filter(|_| self.places[value.index()].block == self.here.block)
+                .filter(|_| self.points[value.index()].block == self.here.block)
                 .map_or((value, false), |(plain, _)| (plain, true))
         };
         let [(a, negates_a), (b, negates_b), (c, negates_addend)] = [0, 1, 2].map(|i| signed(inst.args[i]));
@@ -206,7 +206,7 @@ impl Selector<'_> {
         let inst = &self.function[boolean];
         if matches!(inst.op, Op::FloatCompare(_))
             && self.function.ty(inst.args[0]) == ty
-            && self.places[boolean.index()].block == self.here.block
+            && self.points[boolean.index()].block == self.here.block
         {
             self.compare(inst, [Write(mask), Arg::None]);
         } else if self.is_evex {
