@@ -1,10 +1,15 @@
 //! `cargo xtask lint`: the house rules, and the standard linters.
 
+mod cycles;
+mod imports;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::shell::{self, cargo};
+use cycles::Exception;
+use imports::Crate;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -13,23 +18,107 @@ pub(crate) struct Options {
     rules_only: bool,
 }
 
-/// The folder of each layer, and those of the layers that it may depend on.
-const LAYERS: [(&str, &[&str]); 5] = [
-    ("ir", &[]),
-    ("interfaces", &["ir"]),
-    ("transforms", &["ir", "interfaces"]),
-    ("loop-emitter", &["ir"]),
-    (BACKEND, &["ir", "interfaces"]),
-];
+/// A crate, and those of ours that it may depend on. A crate that has no row here is an error.
+struct Layer {
+    folder: &'static str,
+    package: &'static str,
+    may_use: &'static [&'static str],
+}
+
+const IR: &str = "tightloop-ir";
+const INTERFACES: &str = "tightloop-interfaces";
+const EMITTER: &str = "tightloop-loop-emitter";
 const BACKEND: &str = "backend-cranelift";
+
+const LAYERS: &[Layer] = &[
+    Layer { folder: "ir", package: IR, may_use: &[] },
+    Layer { folder: "interfaces", package: INTERFACES, may_use: &[IR] },
+    Layer { folder: "transforms", package: "tightloop-transforms", may_use: &[IR, INTERFACES] },
+    Layer { folder: "loop-emitter", package: EMITTER, may_use: &[IR, INTERFACES] },
+    Layer { folder: BACKEND, package: "tightloop-backend-cranelift", may_use: &[IR, INTERFACES] },
+    Layer { folder: "frontends/stablehlo", package: "tightloop-stablehlo", may_use: &[IR, INTERFACES, EMITTER] },
+];
+
+/// The crates that may depend on any layer.
+const ABOVE_ALL: [&str; 2] = ["tightloop", "xtask"];
+/// The roots of their modules.
+const OTHER_ROOTS: [&str; 3] = ["src/lib.rs", "src/bin/tightloop/main.rs", "xtask/src/main.rs"];
+
+const CYCLES: &[Exception] = &[
+    Exception {
+        folder: "ir/src",
+        modules: &[
+            "attr",
+            "diagnostic",
+            "dialect",
+            "location",
+            "module",
+            "new_op",
+            "op_def",
+            "registry",
+            "rewriter",
+            "types",
+            "uses",
+        ],
+        reason: "one data structure: a module owns its ops, types and attributes, which hold each other and are read \
+                 through it, and its root is an op of a dialect",
+    },
+    Exception {
+        folder: "ir/src",
+        modules: &[
+            "text::aliases",
+            "text::attrs",
+            "text::locations",
+            "text::numbers",
+            "text::parser",
+            "text::scope",
+            "text::types",
+        ],
+        reason: "one recursive descent: ops hold attributes, attributes hold types, and types hold attributes",
+    },
+    Exception {
+        folder: "ir/src",
+        modules: &[
+            "builder::blocks",
+            "builder::cast",
+            "builder::control",
+            "builder::emit",
+            "builder::expr",
+            "builder::function",
+            "builder::memory",
+            "builder::operand",
+            "builder::session",
+            "builder::values",
+        ],
+        reason: "an expression holds the builder that made it, so that an operator can emit the next one",
+    },
+    Exception {
+        folder: "interfaces/src",
+        modules: &["eval::array", "eval::datum", "eval::memory"],
+        reason: "a value may be an array, and an array holds values",
+    },
+];
 
 pub(crate) fn run(options: &Options) -> Result {
     let mut problems = Vec::new();
-    for (layer, allowed) in LAYERS {
-        let tree = format!("tree --package tightloop-{layer} --all-features --edges all --depth 1 --prefix none");
-        problems.extend(wrong_dependencies(layer, allowed, &shell::output(&mut cargo(&tree))?));
+    let members = shell::output(&mut cargo("tree --workspace --depth 0 --prefix none"))?;
+    let mut layers = Vec::new();
+    for package in package_names(&members).filter(|package| !ABOVE_ALL.contains(package)) {
+        match LAYERS.iter().find(|layer| layer.package == package) {
+            Some(layer) => layers.push(layer),
+            None => problems.push(format!("{}: error: {package} needs a row in `LAYERS`", file!())),
+        }
     }
-    for folder in LAYERS.iter().map(|layer| layer.0).chain(["src", "examples"]) {
+    for layer in &layers {
+        let tree = format!("tree --package {} --all-features --edges all --depth 1 --prefix none", layer.package);
+        problems.extend(wrong_dependencies(layer, &shell::output(&mut cargo(&tree))?));
+    }
+    let sources_of_layers = layers.iter().map(|layer| format!("{}/src/lib.rs", layer.folder));
+    for root in sources_of_layers.chain(OTHER_ROOTS.map(str::to_owned)) {
+        let folder = root.rsplit_once('/').map_or("", |(folder, _)| folder);
+        problems.extend(cycles::problems(folder, &read_crate(&shell::root().join(&root))?.imports(), CYCLES));
+    }
+    for folder in layers.iter().map(|layer| layer.folder).chain(["src", "examples"]) {
         for path in sources(&shell::root().join(folder))? {
             problems.extend(broken_rules(path.strip_prefix(shell::root())?, &fs::read_to_string(&path)?));
         }
@@ -45,17 +134,32 @@ pub(crate) fn run(options: &Options) -> Result {
     Ok(())
 }
 
+/// The first word of each line that `cargo tree` prints.
+fn package_names(tree: &str) -> impl Iterator<Item = &str> {
+    tree.lines().filter_map(|line| line.split_whitespace().next())
+}
+
 /// `tree` is what `cargo tree` prints: the package, then its dependencies.
-fn wrong_dependencies(layer: &str, allowed: &[&str], tree: &str) -> Vec<String> {
-    let is_wrong = |name: &&str| match name.strip_prefix("tightloop") {
-        Some(other) => !allowed.iter().chain([&layer]).any(|known| other.strip_prefix('-') == Some(known)),
-        None => name.starts_with("cranelift") && layer != BACKEND,
+fn wrong_dependencies(layer: &Layer, tree: &str) -> Vec<String> {
+    let is_wrong = |name: &&str| match name.starts_with("tightloop") {
+        true => *name != layer.package && !layer.may_use.contains(name),
+        false => name.starts_with("cranelift") && layer.folder != BACKEND,
     };
-    let names = tree.lines().filter_map(|line| line.split(' ').next());
-    names
-        .filter(is_wrong)
-        .map(|name| format!("{layer}/Cargo.toml: error: this layer may not depend on {name}"))
-        .collect()
+    let wrong = package_names(tree).filter(is_wrong);
+    wrong.map(|name| format!("{}/Cargo.toml: error: this layer may not depend on {name}", layer.folder)).collect()
+}
+
+/// A module that stands in no file of the usual names is another crate's, brought in by `#[path]`.
+fn read_crate(root: &Path) -> Result<Crate> {
+    let source = |module: &[String]| {
+        let stem = root.with_file_name(module.join("/"));
+        let files =
+            if module.is_empty() { vec![root.into()] } else { vec![stem.with_extension("rs"), stem.join("mod.rs")] };
+        Ok(files.iter().find(|file| file.is_file()).map(fs::read_to_string).transpose()?.unwrap_or_default())
+    };
+    let mut read = Crate::default();
+    read.read(Vec::new(), &source)?;
+    Ok(read)
 }
 
 fn broken_rules(path: &Path, source: &str) -> Vec<String> {
@@ -99,7 +203,7 @@ mod tests {
     fn a_dependency_on_a_higher_layer_is_reported() {
         let tree =
             "tightloop-interfaces v0.1.0\ntightloop-ir v0.1.0\ntightloop-transforms v0.1.0\ncranelift-jit v1\nlibm v1";
-        let problems = wrong_dependencies("interfaces", &["ir"], tree);
+        let problems = wrong_dependencies(&LAYERS[1], tree);
         assert!(matches!(&problems[..], [a, b] if a.ends_with("tightloop-transforms") && b.ends_with("cranelift-jit")));
     }
 
