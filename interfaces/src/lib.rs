@@ -6,8 +6,10 @@ mod effects;
 mod eval;
 mod expand;
 mod host;
-mod linear;
+mod index;
 mod loop_like;
+mod machine;
+mod reduction;
 mod speculation;
 mod subset;
 
@@ -16,6 +18,7 @@ pub use eval::{Datum, Evaluate, Evaluation, Interpreter};
 pub use expand::Expand;
 pub use host::{Arg, Element, ElementType, HostFn, HostFunctions, Scalar, Trap, TrapKind, View, ViewMut};
 pub use loop_like::{Carried, Loop, LoopLike, NewYields, block_is_in_loop};
+pub use machine::Machine;
 pub use speculation::{Speculation, is_speculatable};
 pub use subset::{Subset, SubsetExtraction, SubsetInsertion};
 #[doc(hidden)]
@@ -28,5 +31,7 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::host::{ArgParts, Buffer, Cells, HostFunction, HostValue, ParamKind, Print, UntypedView};
-    pub use crate::linear::Linear;
+    pub use crate::index::{AffineForm, Arithmetic, Division, Interval, Ranges, Term};
+    pub use crate::machine::is_integer_division;
+    pub use crate::reduction::{NoReduction, Reduction};
 }

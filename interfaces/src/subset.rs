@@ -3,7 +3,7 @@
 use tightloop_ir::dialect::{Access, Mixed, Slice, tensor, vector};
 use tightloop_ir::{AffineExpr, DYNAMIC, Diagnostic, Interface, Module, Op, OpKind};
 
-use crate::linear::Linear;
+use crate::index::AffineForm;
 
 /// An op without effects whose one result is a part of a tensor.
 pub trait SubsetExtraction: Sync + 'static {
@@ -37,16 +37,16 @@ pub struct Subset {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Span {
-    offset: Linear,
-    size: Linear,
-    stride: Linear,
+    offset: AffineForm,
+    size: AffineForm,
+    stride: AffineForm,
 }
 
 impl Subset {
     /// Exactly the elements of `slice`. `order` gives, for each dimension of the value, the dimension of the tensor
     /// that it runs along; those that it leaves out must have size 1.
     pub fn new(module: &Module, slice: &Slice, order: &[usize]) -> Self {
-        let form = |&index| Linear::of(module, index);
+        let form = |&index| AffineForm::of(module, index);
         let spans = slice.offsets.iter().zip(&slice.sizes).zip(&slice.strides);
         let spans =
             spans.map(|((offset, size), stride)| Span { offset: form(offset), size: form(size), stride: form(stride) });

@@ -158,7 +158,7 @@ const TARGET_OPTIONS: &[(&str, &str)] =
 
 fn target(options: &Options<'_>) -> Result<Target, Diagnostic> {
     let target = Target::default().with_vector_bits(options.number("vector-bits")?.unwrap_or(128));
-    Ok(match target.vector_bits {
+    Ok(match target.vector_bits() {
         128 => target,
         256 => target.with_fma(true).with_masked_access(Some(32)),
         _ => target.with_fma(true).with_masked_access(Some(8)).with_vector_registers(32),

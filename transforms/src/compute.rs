@@ -1,8 +1,7 @@
 //! Short ways to emit integer arithmetic. Constants are combined on the way.
 
 use tightloop_ir::dialect::arith::{self, IntPredicate};
-use tightloop_ir::internal::scalar::Format;
-use tightloop_ir::{Module, OpKind, Rewriter, Type, Value};
+use tightloop_ir::{OpKind, Rewriter, Type, Value};
 
 /// `lhs kind rhs` for a constant on the right.
 pub(crate) fn with_constant(rewriter: &mut Rewriter<'_>, kind: OpKind, lhs: Value, rhs: i64) -> Value {
@@ -74,25 +73,6 @@ pub(crate) fn last_whole_step(rewriter: &mut Rewriter<'_>, [lower, upper]: [Valu
         }
     };
     add(rewriter, lower, whole)
-}
-
-/// The bits of the element that `kind` leaves every other unchanged by. `None` if it is no operator of reductions.
-pub(crate) fn identity(module: &Module, kind: OpKind, element: Type) -> Option<u64> {
-    let format = Format::of(module, element)?;
-    let (float, sign_bit) = (|value| Some(format.encode(value)), format.sign_bit());
-    match kind {
-        arith::ADDI | arith::ORI | arith::XORI | arith::MAXUI => Some(0),
-        arith::MULI => Some(1),
-        arith::ANDI | arith::MINUI => Some(u64::MAX),
-        arith::MAXSI => Some(sign_bit),
-        arith::MINSI => Some(sign_bit - 1),
-        arith::ADDF => float(-0.0),
-        arith::MULF => float(1.0),
-        arith::MAXIMUMF => float(f64::NEG_INFINITY),
-        arith::MINIMUMF => float(f64::INFINITY),
-        arith::MAXNUMF | arith::MINNUMF => float(f64::NAN),
-        _ => None,
-    }
 }
 
 fn commute(

@@ -32,7 +32,7 @@ impl Pass for FuseMultiplyAdd {
 
     fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
         let is_sum = |&op: &Op| matches!(cx.kind(op), arith::ADDF | arith::SUBF) && may_fuse(cx, op);
-        for sum in cx.walk(cx.root()).filter(|_| self.target.has_fma).filter(is_sum).collect::<Vec<_>>() {
+        for sum in cx.walk(cx.root()).filter(|_| self.target.has_fma()).filter(is_sum).collect::<Vec<_>>() {
             fuse(cx, sum);
         }
         Ok(())

@@ -28,10 +28,8 @@ mod options;
 mod pass;
 mod pipeline;
 mod promote;
-mod range;
 mod standard;
 mod symbol_dce;
-mod target;
 mod unroll;
 mod vectorize;
 
@@ -60,6 +58,6 @@ pub use pipeline::{Observer, Pipeline};
 #[doc(hidden)]
 pub use promote::PromoteMemory;
 pub use symbol_dce::SymbolDce;
-pub use target::Target;
+pub use tightloop_interfaces::Machine as Target;
 #[doc(hidden)]
 pub use unroll::UnrollLoops;

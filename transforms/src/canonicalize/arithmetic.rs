@@ -8,7 +8,7 @@ use tightloop_ir::{AttrKind, Module, Op, OpKind, Overflow, Rewriter, Traits, Typ
 
 use super::{Rewritten, is_true, replace};
 use crate::compute;
-use crate::range::Range;
+use tightloop_interfaces::internal::Interval;
 
 /// The most distinct elements that are folded at once.
 const MAX_FOLDED_ELEMENTS: usize = 256;
@@ -81,7 +81,7 @@ fn unary(rewriter: &mut Rewriter<'_>, op: Op, value: Value) -> Option<Value> {
         (INDEX_CAST | INDEX_CASTUI, INDEX_CAST | INDEX_CASTUI) if returns && width(value) >= width(source) => {
             Some(source)
         }
-        (INDEX_CAST, INDEX_CAST) if returns && Range::of(rewriter, source).fits(rewriter, rewriter.ty(value)) => {
+        (INDEX_CAST, INDEX_CAST) if returns && Interval::of(rewriter, source).fits(rewriter, rewriter.ty(value)) => {
             Some(source)
         }
         (EXTSI | INDEX_CAST, EXTSI) | (EXTUI | INDEX_CASTUI, EXTUI) | (TRUNCI, TRUNCI) => {
@@ -98,7 +98,7 @@ fn unary(rewriter: &mut Rewriter<'_>, op: Op, value: Value) -> Option<Value> {
 fn widen_index(rewriter: &mut Rewriter<'_>, narrow: Op) -> Option<Value> {
     let value = rewriter.result(narrow);
     let cannot_wrap = overflow(rewriter, narrow).contains(Overflow::NSW)
-        || Range::unwrapped(rewriter, value).is_some_and(|range| range.fits(rewriter, rewriter.ty(value)));
+        || Interval::unwrapped(rewriter, value).is_some_and(|range| range.fits(rewriter, rewriter.ty(value)));
     let is_leaf = |&operand: &Value| {
         rewriter.defining_op(operand).is_none_or(|op| matches!(rewriter.kind(op), CONSTANT | INDEX_CAST))
     };

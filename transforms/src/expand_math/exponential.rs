@@ -87,7 +87,7 @@ pub(super) fn tanh(x: Lanes<'_>) -> Lanes<'_> {
     let magnitude = x.abs().at_most(x.pick(10.0, 20.0));
     let n = Rounded::new(magnitude, 2.0 * LOG2_E, x.bias());
     // `ln 2` is very near to an `f32`, and an error in `r` matters less as `n` grows.
-    let parts = if x.target().has_fma && x.ty() == Type::F32 { &[LN_2] } else { LN_2_PARTS.of(x) };
+    let parts = if x.target().has_fma() && x.ty() == Type::F32 { &[LN_2] } else { LN_2_PARTS.of(x) };
     let r = n.remainder(magnitude, parts.iter().map(|part| part / 2.0));
     let square = r * r;
     let tanh_r = (r * square).mul_add(square.polynomial(TANH.of(x)), r);

@@ -179,7 +179,7 @@ impl<'e> Lanes<'e> {
 
     /// `self * factor + term`, rounded once if the target can do that.
     pub(super) fn mul_add(self, factor: impl Operand<'e>, term: impl Operand<'e>) -> Self {
-        if !self.target().has_fma {
+        if !self.target().has_fma() {
             return self * factor + term;
         }
         let operands = [self, factor.beside(self), term.beside(self)].map(Self::value);

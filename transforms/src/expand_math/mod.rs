@@ -96,7 +96,7 @@ fn formula(module: &Module, op: Op, target: Target) -> Option<Formula> {
         math::SIN => Formula::Unary(trigonometry::sin),
         math::COS => Formula::Unary(trigonometry::cos),
         // On `f64` this needs exact products, which cost more than the call without a fused multiply-add.
-        math::POWF if target.has_fma || element(0)? != Format::F64 => Formula::Binary(logarithm::powf),
+        math::POWF if target.has_fma() || element(0)? != Format::F64 => Formula::Binary(logarithm::powf),
         math::FPOWI if element(1).is_some() => Formula::Power(powers::fpowi),
         math::IPOWI if arith::constant_integer(module, module.operand(op, 1)).is_none_or(|exponent| exponent >= 0) => {
             Some(Formula::Power(powers::ipowi)).filter(|_| element(0) != Some(Format::Int(1)))?

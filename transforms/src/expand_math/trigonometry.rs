@@ -22,7 +22,7 @@ pub(super) fn cos(x: Lanes<'_>) -> Lanes<'_> {
 
 /// Leaves to the op itself the lanes for which three parts of π/2 are too few. `usual` gets `|x|`.
 fn with_large_arguments<'e>(x: Lanes<'e>, usual: impl FnOnce(Lanes<'e>) -> Lanes<'e>) -> Lanes<'e> {
-    let (magnitude, limit) = (x.abs(), if x.target().has_fma { x.pick(1 << 17, 1 << 30) } else { 1 << 13 });
+    let (magnitude, limit) = (x.abs(), if x.target().has_fma() { x.pick(1 << 17, 1 << 30) } else { 1 << 13 });
     let (usual, is_large) = (usual(magnitude), magnitude.is(Ogt, f64::from(limit)));
     is_large.if_any(x, || is_large.select(x.unexpanded(&[]), usual), || usual)
 }
@@ -30,7 +30,7 @@ fn with_large_arguments<'e>(x: Lanes<'e>, usual: impl FnOnce(Lanes<'e>) -> Lanes
 /// The bits of `sin(x + quarter_turns * π/2)`.
 fn shifted_sine(x: Lanes<'_>, quarter_turns: u64) -> Lanes<'_> {
     let n = Rounded::new(x, FRAC_2_PI, quarter_turns);
-    let r = if x.target().has_fma {
+    let r = if x.target().has_fma() {
         n.remainder(x, HALF_PI_PARTS.of(x).iter().copied())
     } else {
         Rounded { whole: n.whole.to(Type::F64), ..n }.remainder(x.to(Type::F64), HALF_PI_SHORT_PARTS).to(x.ty())

@@ -7,7 +7,7 @@ use tightloop_ir::{Mapping, Module, Op, Overflow, Rewriter, Type, Value};
 
 use crate::blocks::{body_ops, clone_body, inline_body, yielded};
 use crate::compute;
-use crate::range::Range;
+use tightloop_interfaces::internal::Interval;
 
 /// The counter of an `scf.while`.
 struct Counter {
@@ -36,9 +36,9 @@ impl Counter {
 
         // A counter that wraps would run on where an `scf.for` ends.
         let ty = module.ty(counter);
-        let past_bound = Range::of(module, bound).max + i128::from(step) - i128::from(!is_inclusive);
-        let cannot_wrap =
-            past_bound <= Range::of_type(module, ty).max || arith::overflow(module, increment).contains(Overflow::NSW);
+        let past_bound = Interval::of(module, bound).max + i128::from(step) - i128::from(!is_inclusive);
+        let cannot_wrap = past_bound <= Interval::of_type(module, ty).max
+            || arith::overflow(module, increment).contains(Overflow::NSW);
         let is_counted = yielded(module, before)[1 + passed] == counter
             && !module.is_defined_inside(looped.op(), bound)
             && module.width(ty).is_some_and(|width| width <= 64);

@@ -6,6 +6,7 @@
 //! }                                       memref.load %x[%j]
 //! ```
 
+use tightloop_interfaces::internal::Reduction;
 use tightloop_ir::dialect::arith::{AtomicKind, IntPredicate};
 use tightloop_ir::dialect::{Mixed, affine, arith, memref, scf, vector};
 use tightloop_ir::{AffineExpr, AffineOp, Block, Constraint, Diagnostic, NewOp, Op, OpKind, Rewriter, Type, Value};
@@ -179,7 +180,7 @@ fn lower_parallel(rewriter: &mut Rewriter<'_>, op: Op) -> Option<Vec<Value>> {
         let bits = match kind {
             // MLIR starts a sum at +0.
             AtomicKind::AddF | AtomicKind::Assign => 0,
-            _ => compute::identity(rewriter, kind.op_kind()?, rewriter.element_type(ty))?,
+            _ => Reduction::identity(rewriter, kind.op_kind()?, rewriter.element_type(ty))?,
         };
         Some(arith::splat(rewriter, ty, bits))
     };

@@ -1,7 +1,7 @@
 //! Whether iterations of a loop may overtake each other: whether one touches memory that another writes.
 
 use hashbrown::HashMap;
-use tightloop_interfaces::internal::Linear;
+use tightloop_interfaces::internal::AffineForm;
 use tightloop_ir::dialect::{Access, memref, vector};
 use tightloop_ir::{Layout, Module, Op, Value};
 
@@ -90,7 +90,7 @@ struct Touch {
     position: usize,
     writes: bool,
     /// For each dimension, the first index and how many follow it; `None` if it could be any.
-    spans: Vec<Option<(Linear, i64)>>,
+    spans: Vec<Option<(AffineForm, i64)>>,
 }
 
 fn buffers(module: &Module, looped: Op) -> Vec<Buffer> {
@@ -98,7 +98,7 @@ fn buffers(module: &Module, looped: Op) -> Vec<Buffer> {
     for (position, op) in module.walk(looped).enumerate() {
         let Some(access) = Access::of(module, op) else { continue };
         let mut spans: Vec<_> =
-            access.indices(module, op).iter().map(|&it| Some((Linear::of(module, it.into()), 1))).collect();
+            access.indices(module, op).iter().map(|&it| Some((AffineForm::of(module, it), 1))).collect();
         if !matches!(module.kind(op), memref::LOAD | memref::STORE) {
             let lanes = module.shape(module.ty(access.stored.unwrap_or_else(|| module.result(op)))).unwrap_or(&[]);
             let stays_in_row = vector::is_in_row(module, op) || spans.len() == 1;
@@ -158,12 +158,11 @@ impl Comparison<'_> {
         known.reduce(|a, b| if a == b { a } else { Meeting::Never }).unwrap_or(Meeting::Unknown)
     }
 
-    fn meeting_along(&self, (a, a_lanes): &(Linear, i64), (b, b_lanes): &(Linear, i64)) -> Option<Meeting> {
+    fn meeting_along(&self, (a, a_lanes): &(AffineForm, i64), (b, b_lanes): &(AffineForm, i64)) -> Option<Meeting> {
         let counter = self.looped.induction_var(self.module);
-        let is_fixed =
-            |&(value, _): &(Value, i64)| value == counter || !self.module.is_defined_inside(self.looped.op(), value);
-        let lead = a.minus(b).filter(|lead| lead.unsigned_abs() < 1 << 40 && a.terms().iter().all(is_fixed))?;
-        let factor = a.terms().iter().find(|term| term.0 == counter).map_or(0, |term| term.1);
+        let varies = |value| value != counter && self.module.is_defined_inside(self.looped.op(), value);
+        let lead = a.minus(b).filter(|lead| lead.unsigned_abs() < 1 << 40 && !a.any_value(&varies))?;
+        let factor = a.stride(counter)?;
         let stride = factor.checked_mul(self.looped.step).filter(|stride| stride.unsigned_abs() < MAX_STRIDE as u64)?;
         match (stride, *a_lanes.max(b_lanes)) {
             (0, _) => (lead >= *b_lanes || -lead >= *a_lanes).then_some(Meeting::Never),

@@ -24,9 +24,9 @@ const MAX_OPS: usize = 96;
 /// Jams the loop around the accumulating loop `inner` that gains most by it, if any does.
 pub(super) fn jam_around(cx: &mut PassContext<'_>, nest: &mut Nest, inner: Counted, target: Target) -> Option<()> {
     let carried = cx.types_of(inner.inits(cx));
-    let registers: u32 = carried.iter().map(|&ty| bits(cx, ty).div_ceil(target.vector_bits)).sum();
+    let registers: u32 = carried.iter().map(|&ty| bits(cx, ty).div_ceil(target.vector_bits())).sum();
     // The other half of the registers is left for what is loaded.
-    let factor = 1 << (target.vector_registers / 2).checked_div(registers)?.min(MAX_FACTOR).checked_ilog2()?;
+    let factor = 1 << (target.vector_registers() / 2).checked_div(registers)?.min(MAX_FACTOR).checked_ilog2()?;
     if factor < 2 || hints::unroll_factor(cx, inner.op()).is_some() {
         return None;
     }

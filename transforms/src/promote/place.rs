@@ -1,7 +1,7 @@
 //! The memory that a load or store touches, and whether two accesses can meet.
 
 use smallvec::SmallVec;
-use tightloop_interfaces::internal::Linear;
+use tightloop_interfaces::internal::AffineForm;
 use tightloop_interfaces::{Effect, own_effects};
 use tightloop_ir::dialect::{memref, vector};
 use tightloop_ir::{Layout, Module, Op, Type, Value};
@@ -14,7 +14,7 @@ pub(super) struct Place {
     pub(super) root: Root,
     base: Value,
     ty: Type,
-    indices: SmallVec<[Linear; 2]>,
+    indices: SmallVec<[AffineForm; 2]>,
 }
 
 /// What one op does to one buffer.
@@ -60,7 +60,7 @@ impl Place {
             root: Root::of(module, base),
             base: without_casts(module, base),
             ty: module.ty(moved(module, op)),
-            indices: indices.iter().map(|&index| Linear::of(module, index.into())).collect(),
+            indices: indices.iter().map(|&index| AffineForm::of(module, index)).collect(),
         })
     }
 

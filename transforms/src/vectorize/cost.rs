@@ -1,6 +1,7 @@
 //! Rough estimates of the time and the registers that a body takes. The unit of time is one simple instruction.
 
 use hashbrown::HashMap;
+use tightloop_interfaces::internal::is_integer_division;
 use tightloop_ir::dialect::{arith, math};
 use tightloop_ir::{Module, Op, Type, Value};
 
@@ -78,7 +79,7 @@ impl Work {
 
     /// The time with vectors of `lanes`, as a share of the time without. Each version also pays for its loop.
     pub(super) fn share(&self, lanes: i64, target: Target) -> f32 {
-        let filled_bits = (target.vector_bits as f32).min(lanes.max(1) as f32 * 64.0);
+        let filled_bits = (target.vector_bits() as f32).min(lanes.max(1) as f32 * 64.0);
         ((self.shared + 1.0) / lanes.max(1) as f32 + self.per_lane + self.lane_bits / filled_bits) / (self.scalar + 1.0)
     }
 }
@@ -88,7 +89,7 @@ pub(super) fn weight(module: &Module, op: Op, target: Target) -> f32 {
     match module.kind(op) {
         arith::CONSTANT | arith::INDEX_CAST => 0.25,
         arith::DIVF | math::SQRT | math::RSQRT => 4.0,
-        _ if is_division(module, op) => 6.0,
+        kind if is_integer_division(kind) => 6.0,
         math::POWF => 80.0,
         math::ERF | math::TANH | math::LOG | math::LOG2 | math::LOG10 | math::LOG1P | math::SIN | math::COS => 30.0,
         _ if expands(module, op, target) || !has_vector_form(module, op, target) => 20.0,
@@ -96,26 +97,9 @@ pub(super) fn weight(module: &Module, op: Op, target: Target) -> f32 {
     }
 }
 
-pub(super) fn is_division(module: &Module, op: Op) -> bool {
-    use arith::*;
-    matches!(module.kind(op), DIVSI | DIVUI | REMSI | REMUI | CEILDIVSI | CEILDIVUI | FLOORDIVSI)
-}
-
-/// Whether the backend does better than to work lane by lane.
+/// Whether the op ends up as instructions on whole vectors.
 fn has_vector_form(module: &Module, op: Op, target: Target) -> bool {
-    let Some(&result) = module.results(op).first() else { return true };
-    let is_narrow = module.width(module.ty(result)).is_some_and(|bits| bits <= 32);
-    match module.kind(op) {
-        arith::REMF => false,
-        arith::MULSI_EXTENDED | arith::MULUI_EXTENDED => is_narrow,
-        _ if is_division(module, op) => is_narrow,
-        math::CEIL | math::FLOOR | math::ROUND | math::ROUNDEVEN | math::TRUNC | math::SQRT | math::RSQRT => true,
-        math::ABSF | math::COPYSIGN | math::FMA | math::CLAMPF => true,
-        _ => {
-            expands(module, op, target)
-                || !(module.name(op).starts_with("math.") && module.as_float(module.ty(result)).is_some())
-        }
-    }
+    target.is_native(module, op) || expands(module, op, target)
 }
 
 /// The size of the lane that holds `value`, unless it is a condition or an index.
@@ -159,7 +143,7 @@ pub(super) fn registers_per_value(module: &Module, looped: Counted, variation: &
         Some(*live + if expands(module, op, target) { TEMPORARIES } else { 0 })
     });
     // A quarter of the registers is left for what is the same in every iteration.
-    let fitting = (target.vector_registers * 3 / 4 / live.max().unwrap_or(0).max(1) as u32)
+    let fitting = (target.vector_registers() * 3 / 4 / live.max().unwrap_or(0).max(1) as u32)
         .min((TIME_FOR_ALL_COPIES / time) as u32);
     1 << fitting.max(1).ilog2()
 }

@@ -1,7 +1,7 @@
 //! Finds the loads that read neighbouring elements, so that they can share vector loads.
 
 use hashbrown::HashMap;
-use tightloop_interfaces::internal::Linear;
+use tightloop_interfaces::internal::AffineForm;
 use tightloop_interfaces::is_effect_free;
 use tightloop_ir::dialect::memref;
 use tightloop_ir::{Block, Module, Op, Value};
@@ -16,7 +16,7 @@ pub(super) fn groups(module: &Module, variation: &Variation, block: Block) -> Ve
     // Each run, with the fewest loads that are of use.
     let mut runs: Vec<(Vec<Op>, i64)> = Vec::new();
     // The runs that can still grow, by the load that each waits for.
-    let mut open: HashMap<(Walk, Value, Vec<Linear>), usize> = HashMap::new();
+    let mut open: HashMap<(Walk, Value, Vec<AffineForm>), usize> = HashMap::new();
     for op in module.ops(block) {
         if module.kind(op) != memref::LOAD {
             if !open.is_empty() && !is_effect_free(module, op) {
@@ -32,7 +32,7 @@ pub(super) fn groups(module: &Module, variation: &Variation, block: Block) -> Ve
             _ => None,
         };
         let Some(([fewest, most], unit)) = sizes.zip(unit_dim(module, base)) else { continue };
-        let mut load = (walk, base, indices.iter().map(|&index| Linear::of(module, index.into())).collect::<Vec<_>>());
+        let mut load = (walk, base, indices.iter().map(|&index| AffineForm::of(module, index)).collect::<Vec<_>>());
         let at = open.remove(&load).unwrap_or_else(|| {
             runs.push((Vec::new(), fewest));
             runs.len() - 1

@@ -7,13 +7,14 @@ use tightloop_ir::{Module, Op, Value};
 
 use super::cost;
 use super::cursor::Cursor;
-use super::reduction::Reduction;
+use super::reduction::Accumulator;
 use super::survey::Survey;
 use crate::counted::{Counted, is_innermost};
 use crate::nest::dependence::{Freedom, Order};
 use crate::nest::variation::Variation;
 use crate::nest::versions::Assumption;
 use crate::{Target, hints};
+use tightloop_interfaces::internal::{NoReduction, Reduction};
 
 /// The most registers that one value of the main loop takes.
 const MAX_REGISTERS: u32 = 4;
@@ -42,7 +43,7 @@ pub(crate) struct Plan {
 
 /// What a carried value may be.
 pub(super) enum Carried {
-    Reduction(Reduction),
+    Reduction(Accumulator),
     Cursor(Cursor),
 }
 
@@ -60,9 +61,9 @@ impl Plan {
                 packed.extend(&cursor.stores);
                 Carried::Cursor(cursor)
             } else {
-                let reduction = Reduction::of(module, looped, position)?;
+                let reduction = Reduction::of(module, *looped, position).map_err(NoReduction::as_str)?;
                 regrouped.extend(&reduction.steps);
-                Carried::Reduction(reduction)
+                Carried::Reduction(Accumulator(reduction))
             });
         }
         let mut survey = Survey::new(module, &variation, &packed, target);
@@ -73,10 +74,10 @@ impl Plan {
 
         let Survey { narrowest, widest, can_mask, has_scalar_accesses, work, assumptions, neighbours, .. } = survey;
         let (narrowest, widest) = if widest == 0 { (64, 64) } else { (narrowest, widest) };
-        let unit = (target.vector_bits / narrowest).min(MAX_REGISTERS * target.vector_bits / widest);
+        let unit = (target.vector_bits() / narrowest).min(MAX_REGISTERS * target.vector_bits() / widest);
         let registers = cost::registers_per_value(module, looped, &variation, target).min(MAX_REGISTERS);
         let useful = if is_flat { work.useful_lanes(widest, !carried.is_empty()) } else { u32::MAX };
-        let unrolled = useful.min(registers * target.vector_bits / widest);
+        let unrolled = useful.min(registers * target.vector_bits() / widest);
         let wanted = if has_scalar_accesses { unit } else { unit.max(unrolled) };
         let at_most = |lanes: u32, limit: u64| 1 << u64::from(lanes).min(limit).max(1).ilog2();
         let unit = at_most(unit, freedom.window);
@@ -106,7 +107,7 @@ impl Plan {
     pub(super) fn map_reductions(
         &self,
         mut values: Vec<Value>,
-        mut replace: impl FnMut(usize, &Reduction, Value) -> Value,
+        mut replace: impl FnMut(usize, &Accumulator, Value) -> Value,
     ) -> Vec<Value> {
         for (position, carried) in self.carried.iter().enumerate() {
             if let Carried::Reduction(reduction) = carried {

@@ -1,12 +1,12 @@
 //! Copies a loop's body so that it does several iterations at once. This part holds the values and the arithmetic.
 
 use hashbrown::HashMap;
+use tightloop_interfaces::internal::is_integer_division;
 use tightloop_interfaces::is_speculatable;
 use tightloop_ir::dialect::{arith, cf, math, memref, scf, vector};
 use tightloop_ir::{AttrKind, Block, CombiningKind, Mapping, Op, Rewriter, Type, Value};
 
 use super::Plan;
-use super::cost::is_division;
 use super::plan::Carried;
 use super::survey::is_stepping;
 use crate::blocks::{body_ops, yielded};
@@ -135,7 +135,9 @@ impl<'a> Widener<'a> {
     fn elementwise(&mut self, rewriter: &mut Rewriter<'_>, op: Op) {
         let (originals, results) = (rewriter.operands(op).to_vec(), rewriter.results(op).to_vec());
         let mut operands = self.all_vectors(rewriter, &originals);
-        if (is_division(rewriter, op) || rewriter.kind(op) == math::IPOWI) && !is_speculatable(rewriter, op) {
+        if (is_integer_division(rewriter.kind(op)) || rewriter.kind(op) == math::IPOWI)
+            && !is_speculatable(rewriter, op)
+        {
             operands[1] = self.or_else(rewriter, operands[1], 1);
             if rewriter.width(rewriter.ty(originals[1])) == Some(1) {
                 // As an `i1`, 1 is -1. That is no safe divisor of -1, and no safe power of 0.

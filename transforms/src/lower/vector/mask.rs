@@ -1,10 +1,10 @@
 //! Dissolves a `vector.mask` into the op that it holds.
 
+use tightloop_interfaces::internal::Reduction;
 use tightloop_ir::dialect::{Access, arith, vector};
 use tightloop_ir::{AttrKind, CombiningKind, Diagnostic, FastMath, Op, Rewriter, Value};
 
 use crate::blocks::{body_ops, inline_body};
-use crate::compute;
 
 /// Replaces the `vector.mask` `op` by the op in it, which stays the same op.
 pub(crate) fn unmask(rewriter: &mut Rewriter<'_>, op: Op) -> Result<(), Diagnostic> {
@@ -46,7 +46,7 @@ pub(crate) fn unmask(rewriter: &mut Rewriter<'_>, op: Op) -> Result<(), Diagnost
 fn mask_reduction(rewriter: &mut Rewriter<'_>, op: Op, mask: Value) -> Result<(), Diagnostic> {
     let (lanes, element) = (rewriter.operand(op, 0), rewriter.ty(rewriter.result(op)));
     let kind = CombiningKind::of(rewriter, op).op_kind(rewriter.as_float(element).is_some());
-    let identity = compute::identity(rewriter, kind, element);
+    let identity = Reduction::identity(rewriter, kind, element);
     let identity = identity.ok_or_else(|| rewriter.unsupported(op, "has an element type that cannot be run"))?;
     let ty = rewriter.ty(lanes);
     let neutral = arith::splat(rewriter, ty, identity);
