@@ -24,9 +24,9 @@ pub(super) struct Row {
     pub(super) index: Value,
     pub(super) size: Value,
     pub(super) stride: Value,
-    /// The same test against the whole buffer, if lanes past the end of the row are in the next one, as in MLIR's
-    /// lowering. An op can ask for the stricter test.
-    pub(super) in_buffer: Option<[Value; 2]>,
+    /// The same test against the run of elements that the row is part of, if lanes past the end of the row are in the
+    /// next one, as in MLIR's lowering. An op can ask for the stricter test.
+    pub(super) in_run: Option<[Value; 2]>,
 }
 
 impl Lowerer<'_> {
@@ -152,11 +152,11 @@ impl Lowerer<'_> {
         let (module, kind) = (self.module, self.module.kind(op));
         let vector = access.stored.unwrap_or_else(|| module.result(op));
         let (numbers, element) = (self.numbers(vector), self.memref_repr(access.base).element);
-        let is_plain = matches!(kind, vector::LOAD | vector::STORE);
-        if is_plain && element == numbers {
+        let holds_vectors = module.as_vector(module.element_type(module.ty(access.base))).is_some();
+        if matches!(kind, vector::LOAD | vector::STORE) && holds_vectors && element == numbers {
             return self.element_access(op);
         }
-        let is_flat = module.shape(module.ty(vector)).is_some_and(|shape| shape.len() <= 1);
+        let is_flat = numbers.lanes == 1 || module.shape(module.ty(vector)).is_some_and(|shape| shape.len() <= 1);
         if !(is_flat || access.lane_offsets.is_some()) || element.lanes != 1 || element.format != numbers.format {
             return Err(self.unsupported(op));
         }
@@ -165,7 +165,7 @@ impl Lowerer<'_> {
             self.gather_or_scatter(op, access, offsets, &row);
             return Ok(());
         }
-        if self.b.constant(row.stride) != Some(1) {
+        if numbers.lanes > 1 && self.b.constant(row.stride) != Some(1) {
             let (is_strided, is_long) =
                 (self.b.icmp_imm(IntCond::Ne, row.stride, 1), self.b.icmp_imm(IntCond::Sgt, row.size, 1));
             let failed = self.b.and(is_strided, is_long);
@@ -181,7 +181,7 @@ impl Lowerer<'_> {
             self.checks.demand(&mut self.b, span, size, None);
         }
         let start = self.checks.facts.linear(&self.b, row.index);
-        let counter = self.checks.enclosing_loop().map(|looped| looped.counter);
+        let counter = self.checks.enclosing_loop().map(|looped| looped.counter).filter(|_| numbers.lanes > 1);
         self.local.streaming = counter.filter(|&counter| start.factor(counter) != 0).or(self.local.streaming);
         match access.stored {
             Some(stored) => self.store_numbers(&Parts::from_slice(self.parts(stored)), row.address),
@@ -194,38 +194,60 @@ impl Lowerer<'_> {
     }
 
     fn row(&mut self, op: ir::Op, access: &Access, lanes: usize) -> Row {
-        let view = self.view(access.base);
+        let mut view = self.view(access.base);
         let indices = self.indices(op, access, &view);
-        // Consecutive lanes need a stride of 1, which a row of one element has whatever its record says.
+        let may_leave = indices.len() > 1 && !vector::is_in_row(self.module, op);
+        if let Some(last) =
+            view.dimensions.last_mut().filter(|last| may_leave && self.b.constant(last.stride) != Some(1))
+        {
+            // A row of one element has a stride of 1, whatever its record says.
+            let (is_single, one) = (self.b.icmp_imm(IntCond::Eq, last.size, 1), self.int(1));
+            last.stride = self.b.select(is_single, one, last.stride);
+        }
+        // The caller sees to it that consecutive lanes have a stride of 1.
         let mut addressed = view.clone();
-        if let Some(last) = addressed.dimensions.last_mut().filter(|_| access.lane_offsets.is_none()) {
+        if let Some(last) = addressed.dimensions.last_mut().filter(|_| lanes > 1 && access.lane_offsets.is_none()) {
             last.stride = self.int(1);
         }
         let address = self.address(&addressed, &indices, self.memref_repr(access.base).element.bytes());
         let (Some((&index, outer)), Some(&Dimension { size, stride })) = (indices.split_last(), view.dimensions.last())
         else {
             self.note_access(access.base, access.stored.is_some(), &[], None, false);
-            return Row { address, index: self.int(0), size: self.int(1), stride: self.int(1), in_buffer: None };
+            return Row { address, index: self.int(0), size: self.int(1), stride: self.int(1), in_run: None };
         };
         let guard = access.mask.filter(|_| !outer.is_empty()).and_then(|mask| self.has_lanes(mask));
         for (&index, dimension) in outer.iter().zip(&view.dimensions) {
             let span = self.span(index, 1);
             self.checks.demand(&mut self.b, span, dimension.size, guard);
         }
-        let may_leave = !outer.is_empty() && self.b.constant(stride) == Some(1) && !vector::is_in_row(self.module, op);
         let lanes = access.lane_offsets.is_none().then_some(lanes);
         self.note_access(access.base, access.stored.is_some(), &indices, lanes, may_leave);
-        let in_buffer = may_leave.then(|| {
-            let start = outer.iter().zip(&view.dimensions).fold(view.offset, |sum, (&index, dimension)| {
-                let elements = self.product(index, dimension.stride);
-                self.b.add(sum, elements)
-            });
-            // A view with gaps has no extent, and then there is only the row.
-            let (has_extent, zero) = (self.b.icmp_imm(IntCond::Ne, view.extent, 0), self.int(0));
-            let start = self.b.select(has_extent, start, zero);
-            [self.b.add(start, index), self.b.select(has_extent, view.extent, size)]
-        });
-        Row { address, index, size, stride, in_buffer }
+        let in_run = may_leave.then(|| self.position_in_run(&view, &indices));
+        Row { address, index, size, stride, in_run }
+    }
+
+    /// The last dimensions of a view that lie one after another with no gap form a run, all of whose elements are the
+    /// view's. Gives the position in it and its length. Without a last stride of 1 there is only the row.
+    fn position_in_run(&mut self, view: &View, indices: &[Value]) -> [Value; 2] {
+        let mut dimensions = indices.iter().zip(&view.dimensions).rev();
+        let (&(mut position), &Dimension { size: mut length, stride }) = dimensions.next().expect("there is a row");
+        let mut goes_on = (self.b.constant(stride) != Some(1)).then(|| self.b.icmp_imm(IntCond::Eq, stride, 1));
+        for (&index, &Dimension { size, stride }) in dimensions {
+            if !self.is_same(stride, length) {
+                let (adjoins, is_single) =
+                    (self.b.icmp(IntCond::Eq, stride, length), self.b.icmp_imm(IntCond::Eq, size, 1));
+                let fits = self.b.or(adjoins, is_single);
+                goes_on = Some(goes_on.map_or(fits, |so_far| self.b.and(so_far, fits)));
+            }
+            let (mut step, mut longer) = (length, self.product(size, length));
+            if let Some(goes_on) = goes_on {
+                let zero = self.int(0);
+                (step, longer) = (self.b.select(goes_on, step, zero), self.b.select(goes_on, longer, length));
+            }
+            let skipped = self.product(index, step);
+            (position, length) = (self.b.add(position, skipped), longer);
+        }
+        [position, length]
     }
 
     /// The index and the size that an access still has to be checked with. `None` if the span that `cover` gives for
@@ -236,6 +258,6 @@ impl Lowerer<'_> {
         cover: impl Fn(&mut Self, Value) -> Option<Span>,
     ) -> Option<[Value; 2]> {
         let is_in_row = cover(self, row.index).is_some_and(|span| self.checks.is_in_bounds(&self.b, &span, row.size));
-        (!is_in_row).then(|| row.in_buffer.unwrap_or([row.index, row.size]))
+        (!is_in_row).then(|| row.in_run.unwrap_or([row.index, row.size]))
     }
 }

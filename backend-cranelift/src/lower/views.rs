@@ -109,7 +109,7 @@ impl<'m> Lowerer<'m> {
         self.give(op, &stated);
     }
 
-    fn is_same(&mut self, a: Value, b: Value) -> bool {
+    pub(super) fn is_same(&mut self, a: Value, b: Value) -> bool {
         a == b || self.checks.facts.linear(&self.b, a) == self.checks.facts.linear(&self.b, b)
     }
 

@@ -126,11 +126,6 @@ impl Array {
         Positions::new(self.offset, &self.shape, &self.strides)
     }
 
-    /// The lowest and the highest position.
-    pub(super) fn span(&self) -> Result<RangeInclusive<i128>, Trap> {
-        span(self.offset, &self.shape, &self.strides)
-    }
-
     pub(super) fn load_word(&self, position: i64, lane: usize) -> Result<Word, Trap> {
         self.buffer.load(self.byte_offset(position, lane), self.item.format)
     }

@@ -8,7 +8,7 @@ use tightloop_ir::{AffineExpr, Op, Value};
 use super::array::{Array, Dims, check_index, indices, row_major};
 use super::datum::{Datum, Word};
 use super::machine::{Flow, Machine};
-use crate::Trap;
+use crate::{Trap, TrapKind};
 
 /// The position of each element of a vector, or `None` for one that takes no part.
 type Places = Vec<Option<i64>>;
@@ -81,6 +81,14 @@ impl Machine<'_> {
             return Ok(vec![Some(array.position(start)?)]);
         }
         let offsets = access.and_then(|access| access.lane_offsets);
+        if let (2.., stride) = last_dimension(array)
+            && stride != 1
+            && offsets.is_none()
+            && self.shape_of(vector).last() > Some(&1)
+        {
+            let message = format!("expected the stride 1 in the last dimension, found {stride}");
+            return Err(Trap::new(TrapKind::ShapeMismatch, message));
+        }
         let is_packed = matches!(module.kind(op), vector::EXPANDLOAD | vector::COMPRESSSTORE);
         let (mut places, mut packed) = (Places::new(), 0);
         for (lane, mut step) in indices(self.shape_of(vector)).enumerate() {
@@ -144,15 +152,29 @@ impl Machine<'_> {
 }
 
 /// The position of a lane that is `step` from where its access starts. In MLIR's lowering a lane past the end of a
-/// row is in the next one, and programs rely on that, so the last index need only keep it inside the memref.
+/// row is in the next one, and programs rely on that. So the last index need only keep it in the run of elements that
+/// the last dimensions form, as far as they lie one after another with no gap.
 fn position_in_any_row(array: &Array, index: &[i64], step: i64) -> Result<i64, Trap> {
     let Some((&last, outer)) = index.split_last() else { return check_index(step, 1).map(|()| array.offset) };
     outer.iter().zip(&array.shape).try_for_each(|(&index, &size)| check_index(index, size))?;
-    let position =
-        i128::from(array.unchecked_position(outer)) + i128::from(last) * i128::from(array.strides[outer.len()]);
-    if array.span()?.contains(&position) {
-        Ok(position as i64)
-    } else {
-        Err(Trap::out_of_bounds(last, array.shape[outer.len()]))
+    let (size, stride) = last_dimension(array);
+    let (mut position, mut length) = (i128::from(last), i128::from(size));
+    for dim in (0..outer.len()).rev() {
+        if stride != 1 || array.shape[dim] != 1 && i128::from(array.strides[dim]) != length {
+            break;
+        }
+        (position, length) = (position + i128::from(outer[dim]) * length, length * i128::from(array.shape[dim]));
+    }
+    if !(0..length).contains(&position) {
+        return Err(Trap::out_of_bounds(last, size));
+    }
+    Ok(array.unchecked_position(outer).wrapping_add(last.wrapping_mul(stride)))
+}
+
+/// The size and the stride of a row. One of a single element has a stride of 1, whatever its view says.
+fn last_dimension(array: &Array) -> (i64, i64) {
+    match array.shape.last().zip(array.strides.last()) {
+        None | Some((1, _)) => (1, 1),
+        Some((&size, &stride)) => (size, stride),
     }
 }

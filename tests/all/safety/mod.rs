@@ -4,6 +4,7 @@ mod arguments;
 mod faults;
 mod memory;
 mod ranges;
+mod rows;
 #[cfg(feature = "threads")]
 mod threads;
 
