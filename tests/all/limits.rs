@@ -196,6 +196,8 @@ fn short_texts_cannot_ask_for_vast_code() {
         Jit::builder().opt_level(OptLevel::Lowering).build().compile_text(&text).unwrap_err()
     };
     assert!(refusal(1 << 17, "").message().contains("past 65536 lanes"));
-    let branches = "scf.if %c { memref.store %x, %m[%i] : memref<?xi64> }\n".repeat(2000);
-    assert_eq!(refusal(1 << 16, &branches).kind(), DiagnosticKind::Limit);
+    let sums = String::from_iter((0..1000).map(|k| format!("%w{k} = arith.addi %v, %v : vector<65536xi64>\n")));
+    let problem = refusal(1 << 16, &sums);
+    assert_eq!(problem.kind(), DiagnosticKind::Limit);
+    assert!(problem.message().contains("machine operations, and the limit is 8388608"), "{problem}");
 }

@@ -15,7 +15,7 @@ use cranelift_module::{FuncId, ModuleReloc};
 
 use crate::legalize::{Coverage, legalize};
 use crate::lir::Function;
-use crate::object::{Failure, Object};
+use crate::object::{Failure, Limit, Object};
 use crate::target::{Arch, Cpu, Level};
 
 /// The return address and the saved frame pointer.
@@ -67,33 +67,40 @@ impl Default for Workspace {
 
 impl Workspace {
     pub(crate) fn compile(&mut self, cpu: Cpu, isa: &dyn TargetIsa, function: &Function) -> Result<Object, Failure> {
-        self.translate(cpu, isa, function);
+        self.translate(cpu, isa, function)?;
         self.generate(isa)
     }
 
-    pub(crate) fn clif(&mut self, cpu: Cpu, isa: &dyn TargetIsa, function: &Function) -> String {
-        self.translate(cpu, isa, function);
-        self.context.func.display().to_string()
+    pub(crate) fn clif(&mut self, cpu: Cpu, isa: &dyn TargetIsa, function: &Function) -> Result<String, Failure> {
+        self.translate(cpu, isa, function)?;
+        Ok(self.context.func.display().to_string())
     }
 
     /// The instructions as Cranelift prints them.
     pub(crate) fn assembly(&mut self, cpu: Cpu, isa: &dyn TargetIsa, function: &Function) -> Result<String, Failure> {
-        self.translate(cpu, isa, function);
+        self.translate(cpu, isa, function)?;
         self.context.set_disasm(true);
         self.generate(isa)?;
         Ok(self.context.take_compiled_code().and_then(|code| code.vcode).unwrap_or_default())
     }
 
-    fn translate(&mut self, cpu: Cpu, isa: &dyn TargetIsa, function: &Function) {
+    fn translate(&mut self, cpu: Cpu, isa: &dyn TargetIsa, function: &Function) -> Result<(), Failure> {
         let coverage =
             Coverage { cpu: cpu.with_registers_of(128), has_mask_registers: false, covers: coverage::covers };
+        let legal = legalize(function, coverage);
+        Limit::OPERATIONS.check(legal.size() as u64)?;
         self.context.clear();
-        translate::translate(&legalize(function, coverage), cpu, isa, &mut self.context.func, &mut self.builder);
+        translate::translate(&legal, cpu, isa, &mut self.context.func, &mut self.builder);
+        Ok(())
     }
 
     fn generate(&mut self, isa: &dyn TargetIsa) -> Result<Object, Failure> {
+        let size = self.context.func.dfg.num_insts();
         self.context.compile(isa, &mut Default::default()).map_err(|error| match error.inner {
-            CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => Failure::TooLarge,
+            CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => Failure::TooLarge(format!(
+                "its {size} machine operations need more than the limit of {} virtual registers",
+                Limit::REGISTERS.most
+            )),
             other => Failure::Internal(format!("{other:?}")),
         })?;
         let buffer = &self.context.compiled_code().expect("it has just been compiled").buffer;

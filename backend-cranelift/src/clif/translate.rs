@@ -23,7 +23,7 @@ pub(super) fn translate(
     out: &mut ir::Function,
     context: &mut FunctionBuilderContext,
 ) {
-    let Legalized { function, cfg, uses } = legal;
+    let Legalized { function, cfg, uses, is_short } = legal;
     let params = function[Block::ENTRY].params.iter().map(|&param| function.ty(param));
     out.signature = signature(isa.default_call_conv(), params, function.result.unwrap_or(Type::VOID));
     let mut builder = FunctionBuilder::new(out, context);
@@ -36,6 +36,7 @@ pub(super) fn translate(
         function,
         cfg,
         uses,
+        is_short,
         values: vec![None; function.insts.len()],
         constants: HashMap::new(),
         constant_home: Block::ENTRY,
@@ -61,6 +62,7 @@ pub(super) struct Translator<'a> {
     pub(super) function: &'a Function,
     cfg: &'a Cfg,
     uses: &'a [u32],
+    is_short: &'a [bool],
     stack: ir::StackSlot,
     blocks: Vec<ir::Block>,
     values: Vec<Option<ir::Value>>,
@@ -85,7 +87,7 @@ impl<'a> Translator<'a> {
         if cfg.is_cold(block) {
             self.builder.set_cold_block(target);
         }
-        let looped = cfg.innermost_loop(block).filter(|_| !cfg.is_cold(block));
+        let looped = cfg.innermost_loop(block).filter(|looped| self.is_short[looped.index()] && !cfg.is_cold(block));
         self.constant_home = looped.map_or(block, |looped| cfg.preheader(looped));
         for &value in &function[block].insts {
             self.values[value.index()] = self.inst(&function[value]);
@@ -102,15 +104,7 @@ impl<'a> Translator<'a> {
                 self.ins().brif(condition, then.0, &then.1, otherwise.0, &otherwise.1)
             }
             Exit::Return(value) => {
-                let mut value = value.map(|value| self.value(value));
-                if let Some(status) = &mut value
-                    && cfg.returns_copy(block)
-                    && let ty = self.builder.func.dfg.value_type(*status)
-                    && ty.is_int()
-                {
-                    let zero = self.ins().iconst(ty, 0);
-                    *status = self.ins().iadd(*status, zero);
-                }
+                let value = value.map(|value| self.value(value));
                 self.ins().return_(value.as_slice())
             }
         };

@@ -13,19 +13,13 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 
 use crate::clif;
 use crate::lir::Function;
-use crate::object::{Failure, Object};
+use crate::object::{Failure, Limit, Object};
 use crate::target::{Arch, Cpu};
 use crate::wide;
 use disassemble::disassemble;
 
 pub(crate) use memory::Code;
 
-/// Keeps every offset into a frame far within 32 bits.
-const MAX_STACK_BYTES: u64 = 1 << 28;
-/// The register allocator numbers about two million values.
-const MAX_INSTS: usize = 1 << 21;
-/// Huge vectors that live across many branches would take the register allocator minutes and gigabytes.
-const MAX_LIVENESS: usize = 1 << 24;
 /// A thread does not hold on to the memory that a larger function took.
 const MAX_INSTS_TO_KEEP_WORKSPACE: usize = 10_000;
 
@@ -50,7 +44,7 @@ pub(crate) enum Listing {
 pub(crate) enum Error {
     /// The host cannot run code for the generator's processor.
     ForeignCpu,
-    /// The named function has more code, values or stack than a generator can number.
+    /// A function has more code, values or stack than a generator can number, as this says.
     TooLarge(String),
     /// The system gave no executable memory, for this reason.
     Memory(String),
@@ -90,7 +84,7 @@ impl Generator {
                 (Listing::Clif, _) if wide::takes(self.cpu, function) => {
                     Ok(wide::legalized(self.cpu, function).function.to_string())
                 }
-                (Listing::Clif, _) => Ok(workspace.clif.clif(self.cpu, &*self.isa, function)),
+                (Listing::Clif, _) => workspace.clif.clif(self.cpu, &*self.isa, function),
                 (Listing::Asm, Arch::X86_64) => Ok(disassemble(&self.object(workspace, function)?, functions)),
                 (Listing::Asm, Arch::Aarch64) => workspace.clif.assembly(self.cpu, &*self.isa, function),
             })?;
@@ -111,14 +105,9 @@ impl Generator {
 
 /// Runs a generator on this thread's workspace. Should it panic, the host still gets an error value.
 fn guarded<T>(function: &Function, generate: impl FnOnce(&mut Workspace) -> Result<T, Failure>) -> Result<T, Error> {
-    if function.stack_bytes > MAX_STACK_BYTES
-        || function.insts.len() > MAX_INSTS
-        || function.has_more_liveness_than(MAX_LIVENESS)
-    {
-        return Err(Error::TooLarge(function.name.clone()));
-    }
     let mut workspace = WORKSPACE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    let outcome = catch_unwind(AssertUnwindSafe(|| generate(&mut workspace))).unwrap_or_else(|panic| {
+    let attempt = || Limit::STACK.check(function.stack_bytes).and_then(|()| generate(&mut workspace));
+    let outcome = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Failure::Internal(message.unwrap_or("a panic").to_owned()))
     });
@@ -126,7 +115,9 @@ fn guarded<T>(function: &Function, generate: impl FnOnce(&mut Workspace) -> Resu
         _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
     }
     outcome.map_err(|failure| match failure {
-        Failure::TooLarge => Error::TooLarge(function.name.clone()),
+        Failure::TooLarge(reason) => {
+            Error::TooLarge(format!("function {:?} is too large to compile: {reason}", function.name))
+        }
         Failure::Internal(reason) => Error::Internal { function: function.name.clone(), reason },
     })
 }
@@ -135,7 +126,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::ForeignCpu => write!(f, "this processor cannot run code for the chosen target"),
-            Error::TooLarge(function) => write!(f, "function {function:?} is too large to compile"),
+            Error::TooLarge(message) => f.write_str(message),
             Error::Memory(reason) => write!(f, "cannot allocate executable memory: {reason}"),
             Error::Internal { function, reason } => write!(f, "internal error while compiling {function:?}: {reason}"),
         }

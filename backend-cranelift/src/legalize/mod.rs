@@ -16,6 +16,7 @@ mod masks;
 mod memory;
 mod place;
 mod schedule;
+mod spill;
 mod tidy;
 
 use hashbrown::HashMap;
@@ -34,12 +35,22 @@ pub(crate) struct Coverage {
     pub(crate) covers: fn(Cpu, &Function, &Inst) -> bool,
 }
 
-/// A function that holds only covered instructions and no unused value. Each access has a 32-bit offset.
+/// A function that holds only covered instructions and no unused value. Each access has a 32-bit offset, and no value
+/// lives long in a register.
 pub(crate) struct Legalized {
     pub(crate) function: Function,
     pub(crate) cfg: Cfg,
     /// How often each value is used.
     pub(crate) uses: Vec<u32>,
+    /// For each loop, whether it is short enough for a generator to keep constants in registers throughout.
+    pub(crate) is_short: Vec<bool>,
+}
+
+impl Legalized {
+    /// The number of instructions.
+    pub(crate) fn size(&self) -> usize {
+        self.cfg.order().iter().map(|&block| self.function[block].insts.len() + 1).sum()
+    }
 }
 
 pub(crate) fn legalize(source: &Function, coverage: Coverage) -> Legalized {
@@ -75,10 +86,16 @@ pub(crate) fn legalize(source: &Function, coverage: Coverage) -> Legalized {
     copier.out.reduce_strength();
     let (mut function, lost_edges) = (copier.out.finish(), copier.lost_edges);
     let cfg = if lost_edges { Cfg::new(&function) } else { cfg };
-    let uses = tidy::remove_unused(&mut function, &cfg);
-    let cfg = if tidy::merge_blocks(&mut function, &cfg) { Cfg::new(&function) } else { cfg };
+    let mut uses = tidy::remove_unused(&mut function, &cfg);
+    let mut cfg = if tidy::merge_blocks(&mut function, &cfg) { Cfg::new(&function) } else { cfg };
+    if spill::is_long(&function, &cfg) {
+        cfg = spill::split_long_blocks(&mut function, cfg);
+        spill::cut_large_webs(&mut function, &cfg);
+        spill::spill_long_ranges(&mut function, &cfg);
+        uses = tidy::remove_unused(&mut function, &cfg);
+    }
     schedule::schedule(&mut function, &cfg, &uses);
-    Legalized { function, cfg, uses }
+    Legalized { is_short: spill::short_loops(&function, &cfg), function, cfg, uses }
 }
 
 /// The builder of the new function. The other files of this module add its rules.

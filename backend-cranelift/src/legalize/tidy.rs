@@ -126,7 +126,7 @@ pub(super) fn merge_blocks(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 /// What each edge passes to one parameter of a block.
-fn incoming(function: &Function, cfg: &Cfg, block: Block, position: usize) -> impl Iterator<Item = Value> {
+pub(super) fn incoming(function: &Function, cfg: &Cfg, block: Block, position: usize) -> impl Iterator<Item = Value> {
     let edges = cfg.predecessors(block).iter().flat_map(|&from| function[from].exit.edges());
     edges.filter(move |edge| edge.to == block).map(move |edge| edge.args[position])
 }

@@ -33,7 +33,9 @@ struct LoopData {
     header: Block,
     parent: Option<Loop>,
     depth: u32,
-    is_innermost: bool,
+    /// This loop and those in it are numbered `first..first + nest_size`.
+    first: u32,
+    nest_size: u32,
 }
 
 impl Loop {
@@ -73,12 +75,6 @@ impl Cfg {
         &self.nodes[block.index()].predecessors
     }
 
-    /// Whether the block should return a copy of its value, as the common exit of many faults should. If the value
-    /// itself has a fixed register, regalloc2 goes through all the edges that it has merged for each one that it adds.
-    pub(crate) fn returns_copy(&self, block: Block) -> bool {
-        self.predecessors(block).len() > 16
-    }
-
     pub(crate) fn dominates(&self, a: Block, b: Block) -> bool {
         let (a, b) = (&self.nodes[a.index()], &self.nodes[b.index()]);
         b.first.wrapping_sub(a.first) < a.dominated
@@ -88,6 +84,7 @@ impl Cfg {
         self.nodes[block.index()].cold
     }
 
+    /// Each loop comes before those around it.
     pub(crate) fn loops(&self) -> impl ExactSizeIterator<Item = Loop> + use<> {
         (0..self.loops.len() as u32).map(Loop)
     }
@@ -96,14 +93,13 @@ impl Cfg {
         self.nodes[block.index()].innermost
     }
 
-    /// Whether the loop holds no other.
-    pub(crate) fn is_innermost(&self, looped: Loop) -> bool {
-        self.loops[looped.index()].is_innermost
+    pub(crate) fn parent(&self, looped: Loop) -> Option<Loop> {
+        self.loops[looped.index()].parent
     }
 
-    /// The loops that hold the block, from the inside out.
-    pub(crate) fn loops_around(&self, block: Block) -> impl Iterator<Item = Loop> {
-        std::iter::successors(self.innermost_loop(block), |inner| self.loops[inner.index()].parent)
+    /// Whether the loop holds no other.
+    pub(crate) fn is_innermost(&self, looped: Loop) -> bool {
+        self.loops[looped.index()].nest_size == 1
     }
 
     pub(crate) fn header(&self, looped: Loop) -> Block {
@@ -121,10 +117,9 @@ impl Cfg {
     }
 
     pub(crate) fn contains(&self, looped: Loop, block: Block) -> bool {
-        let depth = self.loops[looped.index()].depth;
-        self.loops_around(block)
-            .take_while(|inner| self.loops[inner.index()].depth >= depth)
-            .any(|inner| inner == looped)
+        let outer = &self.loops[looped.index()];
+        let is_inside = |inner: Loop| self.loops[inner.index()].first.wrapping_sub(outer.first) < outer.nest_size;
+        self.innermost_loop(block).is_some_and(is_inside)
     }
 
     fn dominator(&self, block: Block) -> Block {
@@ -172,35 +167,51 @@ impl Cfg {
 
     /// Walks back from each back edge, inner loops first, stepping over the loops already found.
     fn find_loops(&mut self) {
-        let mut pending = Vec::new();
+        // For each loop, itself or one around it: a forest of disjoint sets, whose roots are the outermost so far.
+        let (mut pending, mut around) = (Vec::new(), Vec::new());
         for &header in self.order.iter().rev() {
             pending.extend(self.predecessors(header).iter().filter(|&&from| self.dominates(header, from)));
             if pending.is_empty() {
                 continue;
             }
             let looped = Loop(self.loops.len() as u32);
-            self.loops.push(LoopData { header, parent: None, depth: 1, is_innermost: true });
+            self.loops.push(LoopData { header, parent: None, depth: 1, first: 0, nest_size: 1 });
+            around.push(looped);
             self.nodes[header.index()].innermost = Some(looped);
             while let Some(block) = pending.pop() {
-                let enclosing = self.loops_around(block);
-                match enclosing.last() {
+                match self.innermost_loop(block).map(|inner| root(&mut around, inner)) {
                     None => {
                         self.nodes[block.index()].innermost = Some(looped);
                         pending.extend(self.predecessors(block));
                     }
                     Some(inner) if inner != looped => {
                         self.loops[inner.index()].parent = Some(looped);
-                        self.loops[looped.index()].is_innermost = false;
+                        self.loops[looped.index()].nest_size += self.loops[inner.index()].nest_size;
+                        around[inner.index()] = looped;
                         pending.extend(self.predecessors(self.header(inner)));
                     }
                     Some(_) => {}
                 }
             }
         }
+        let (mut outermost_numbered, mut numbered) = (0, vec![0; self.loops.len()]);
         for index in (0..self.loops.len()).rev() {
-            self.loops[index].depth += self.loops[index].parent.map_or(0, |parent| self.loops[parent.index()].depth);
+            let parent = self.loops[index].parent.map(Loop::index);
+            self.loops[index].depth += parent.map_or(0, |parent| self.loops[parent].depth);
+            let next = parent.map_or(&mut outermost_numbered, |parent| &mut numbered[parent]);
+            self.loops[index].first = std::mem::replace(next, *next + self.loops[index].nest_size);
+            numbered[index] = self.loops[index].first + 1;
         }
     }
+}
+
+/// Halves the path as it follows it.
+fn root(around: &mut [Loop], mut looped: Loop) -> Loop {
+    while around[looped.index()] != looped {
+        around[looped.index()] = around[around[looped.index()].index()];
+        looped = around[looped.index()];
+    }
+    looped
 }
 
 /// Of a branch's two targets, the one of greater `priority` comes first, or else the one taken when true.

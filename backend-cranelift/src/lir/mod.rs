@@ -15,7 +15,6 @@
 mod builder;
 mod cfg;
 mod display;
-mod liveness;
 mod op;
 mod types;
 

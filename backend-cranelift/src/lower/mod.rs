@@ -193,7 +193,9 @@ impl<'m> Lowerer<'m> {
         if size <= MAX_INSTRUCTIONS {
             return Ok(());
         }
-        let message = format!("the program needs more than {MAX_INSTRUCTIONS} machine operations");
+        let message = format!(
+            "the program is too large to compile: up to here it needs {size} machine operations, and the limit is {MAX_INSTRUCTIONS}"
+        );
         Err(self.module.diagnostic(DiagnosticKind::Limit, self.module.location(op), message))
     }
 

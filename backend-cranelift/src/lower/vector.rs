@@ -190,14 +190,18 @@ impl<'m> Lowerer<'m> {
         };
         let mut scalars: Parts = operands[1..].iter().map(|&start| self.scalar(start)).collect();
         if matches!(task.kind, arith::ADDF | arith::MULF) && !arith::fastmath(module, op).contains(FastMath::REASSOC) {
-            scalars.extend((0..lanes).map(|lane| self.lane(&parts, lane)));
-        } else {
-            let types: SmallVec<[Type; 8]> = parts.iter().map(|&piece| self.b.ty(piece)).collect();
-            let mut rest = &parts[..];
-            for alike in types.chunk_by(|a, b| a == b).filter_map(|types| rest.split_off(..types.len())) {
-                let piece = self.combine_as_tree(task, alike);
-                scalars.push(self.reduce_piece(task, piece));
-            }
+            // Each lane is taken out when its turn comes, so that they are not all live at once.
+            let first = scalars.first().copied().unwrap_or_else(|| self.lane(&parts, 0));
+            return (1 - scalars.len()..lanes).fold(first, |so_far, lane| {
+                let next = self.lane(&parts, lane);
+                self.apply_binary(task, so_far, next)
+            });
+        }
+        let types: SmallVec<[Type; 8]> = parts.iter().map(|&piece| self.b.ty(piece)).collect();
+        let mut rest = &parts[..];
+        for alike in types.chunk_by(|a, b| a == b).filter_map(|types| rest.split_off(..types.len())) {
+            let piece = self.combine_as_tree(task, alike);
+            scalars.push(self.reduce_piece(task, piece));
         }
         scalars[1..].iter().fold(scalars[0], |so_far, &next| self.apply_binary(task, so_far, next))
     }

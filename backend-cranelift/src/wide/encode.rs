@@ -13,6 +13,7 @@ use super::layout::{Assembled, Body, Ending, Patch, Target};
 use super::machine::{Inst, Kind, Program, Slot, set_address};
 use super::opcodes::{VMOVAPS, VMOVUPS_STORE};
 use super::registers::{self, CALLEE_SAVED, CALLER_SAVED, GPR, LOST_IN_THUNK, MASK, SLOT_BYTES, VECTOR};
+use crate::object::{Failure, Limit};
 
 const PAGE_BYTES: i32 = 4096;
 /// The thunk's return address, and as much again to keep the stack aligned.
@@ -29,8 +30,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    /// `None` if an offset would not fit an instruction.
-    pub(super) fn new(program: &Program, allocation: &Output) -> Option<Frame> {
+    pub(super) fn new(program: &Program, allocation: &Output) -> Result<Frame, Failure> {
         let has = |kind| program.insts.iter().any(|inst| inst.kind == kind);
         let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
         let written: PRegSet = allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
@@ -45,7 +45,9 @@ impl Frame {
         let spills_start = program.stack_bytes.next_multiple_of(program.vector_bytes.into());
         let end = spills_start + slots as u64 * u64::from(SLOT_BYTES);
         let bytes = if end > 0 || has_thunk || has(Kind::Call) { end + 8 } else { 0 };
-        (bytes < 1 << 30 && slots < SpillSlot::MAX).then(|| Frame {
+        Limit::STACK.check(bytes)?;
+        Limit::SPILLS.check(end - spills_start)?;
+        Ok(Frame {
             saved: written.into_iter().filter(|&register| CALLEE_SAVED.contains(register)).collect(),
             thunk,
             spills_start: spills_start as i32,

@@ -11,11 +11,11 @@ mod registers;
 mod select;
 mod table;
 
-use regalloc2::{RegallocOptions, VReg};
+use regalloc2::RegallocOptions;
 
 use crate::legalize::{Coverage, Legalized, legalize};
 use crate::lir::{Function, Inst, Op};
-use crate::object::{Failure, Object};
+use crate::object::{Failure, Limit, Object};
 use crate::target::{Cpu, Level};
 use encode::Frame;
 use machine::Program;
@@ -42,11 +42,10 @@ pub(crate) struct Workspace {
 impl Workspace {
     pub(crate) fn compile(&mut self, cpu: Cpu, function: &Function) -> Result<Object, Failure> {
         let legal = legalized(cpu, function);
+        Limit::OPERATIONS.check(legal.size() as u64)?;
         select::select(&legal, cpu, &mut self.program);
         let program = &self.program;
-        if program.vregs >= VReg::MAX {
-            return Err(Failure::TooLarge);
-        }
+        Limit::REGISTERS.check(program.vregs as u64)?;
         let environment = registers::environment(cpu);
         let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
         let allocation =
@@ -56,7 +55,7 @@ impl Workspace {
             checker.prepare(allocation);
             checker.run().map_err(internal)?;
         }
-        let frame = Frame::new(program, allocation).ok_or(Failure::TooLarge)?;
+        let frame = Frame::new(program, allocation)?;
         let (bytes, relocations) =
             layout::lay_out(program, &encode::encode(program, allocation, &frame).map_err(internal)?);
         Ok(Object { bytes, alignment: layout::LINE_BYTES as u32, relocations, frame_bytes: frame.total_bytes() })

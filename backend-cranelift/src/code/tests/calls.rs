@@ -106,7 +106,8 @@ fn a_large_frame_is_probed_and_a_huge_one_refused() {
     for bits in [128, 512] {
         let listing = generator.listing(&with_frame(bits, 1 << 20), Listing::Asm).unwrap();
         assert!(listing.contains("rsp, 0x1000\n") && listing.contains("[rsp]"), "{listing}");
-        assert!(matches!(generator.listing(&with_frame(bits, 1 << 31), Listing::Asm), Err(Error::TooLarge(_))));
+        let refusal = generator.listing(&with_frame(bits, 1 << 31), Listing::Asm).unwrap_err().to_string();
+        assert!(refusal.ends_with("it needs 2147483712 bytes of stack, and the limit is 268435456"), "{refusal}");
     }
 }
 

@@ -17,6 +17,8 @@ struct Program {
     counters: Vec<Value>,
     /// An array of each type, which is both read and written.
     arrays: Vec<Address>,
+    /// How many stretches may yet be built.
+    stretches: u32,
 }
 
 #[test]
@@ -31,7 +33,8 @@ fn random_programs() {
             let mut types = vec![first, first, probe.random.pick(&alike), first.element(), Type::I64];
             types.push(probe.random.pick(&all).element());
             let arrays = types.iter().map(|&ty| probe.reserve(ty, 64)).collect();
-            let mut program = Program { probe, types, visible: Vec::new(), counters: Vec::new(), arrays };
+            let stretches = if seed % 5 == 1 { 2 } else { 0 };
+            let mut program = Program { probe, types, visible: Vec::new(), counters: Vec::new(), arrays, stretches };
             program.statements(3, 40);
             for value in program.visible.into_iter().step_by(1 + seed as usize % 3) {
                 program.probe.output(value);
@@ -48,6 +51,7 @@ impl Program {
                 0 if depth > 0 => self.counted_loop(depth - 1),
                 1 if depth > 0 => self.conditional(depth - 1),
                 6 if depth > 0 && self.probe.random.below(3) == 0 => self.cycle_with_two_entries(depth - 1),
+                7 if self.stretches > 0 => self.stretch(),
                 2 => {
                     let (ty, at) = self.element();
                     let value = self.value(ty);
@@ -65,6 +69,28 @@ impl Program {
                 }
             }
         }
+    }
+
+    /// So many blocks, or so long a one, that whatever is live across goes through the frame.
+    fn stretch(&mut self) {
+        self.stretches -= 1;
+        let (mut word, condition) = (self.value(Type::I64), self.condition(1));
+        let (at, is_straight) = (self.probe.reserve(Type::I64, 1), self.probe.random.below(4) == 0);
+        let builder = &mut self.probe.builder;
+        for _ in 0..if is_straight { 4200 } else { 70 } {
+            if is_straight {
+                word = builder.add(word, word);
+                continue;
+            }
+            let (then, join) = (builder.new_block(&[]), builder.new_block(&[Type::I64]));
+            builder.branch(condition, (then, &[]), (join, &[word]));
+            builder.switch_to(then);
+            let next = builder.binary_imm(Binary::Add, word, 3);
+            builder.jump(join, &[next]);
+            builder.switch_to(join);
+            word = builder.params(join)[0];
+        }
+        builder.store(word, at);
     }
 
     fn call(&mut self) {

@@ -24,7 +24,7 @@ use crate::lir::{Block, Cfg, Edge, Exit, Function, Inst, Op, Type};
 use crate::target::{Cpu, Level};
 
 pub(super) fn select(legal: &Legalized, cpu: Cpu, out: &mut Program) {
-    let Legalized { function, cfg, uses } = legal;
+    let Legalized { function, cfg, uses, .. } = legal;
     out.reset(cpu.vector_bits() / 8, function.stack_bytes);
     let points = points(function, cfg);
     let mut selector = Selector {
@@ -151,7 +151,7 @@ impl Selector<'_> {
                 successors.iter().for_each(|&to| this.connect(number, to));
             }
             Exit::Return(value) => {
-                let result = value.map(|value| this.passed(value, this.cfg.returns_copy(block)));
+                let result = value.map(|value| this.passed(value, false));
                 let result = result.map(|vreg| Arg::Implicit(Operand::reg_fixed_use(vreg, PReg::new(0, vreg.class()))));
                 this.out.push(Kind::Return, Code::Retnq, result.as_slice());
             }
