@@ -2,6 +2,7 @@
 
 use std::ops;
 
+use crate::bytes::Bytes;
 use crate::entity::entity;
 use crate::{AffineMap, IntegerSet, Module, Position, Strided, Type};
 
@@ -34,6 +35,10 @@ pub enum AttrKind {
     /// `dense<[1, 2]> : tensor<2xi32>`: the shaped type, and the bits of each element in row-major order.
     /// If all elements are equal there is just one.
     Dense(Type, Vec<u64>),
+    /// A large tensor that was written in hex: its type, and its elements in row-major order, each in
+    /// [`Module::packed_size`] little-endian bytes.
+    #[doc(hidden)]
+    Packed(Type, Bytes),
     /// `array<i64: 1, 2>`: the element type, and sign-extended integers or the bits of floats.
     DenseArray(Type, Vec<i64>),
     /// `affine_map<...>`
@@ -50,6 +55,9 @@ pub enum AttrKind {
     Overflow(Overflow),
     /// `#vector.kind<...>`
     CombiningKind(CombiningKind),
+    /// An attribute that a front end has read: its text, and its contents.
+    #[doc(hidden)]
+    Structured(String, Attr),
     /// Anything that is only read and printed, such as another dialect's attribute or an integer of 200 bits:
     /// its text, and the type after its colon.
     Opaque(String, Option<Type>),
@@ -252,7 +260,7 @@ impl Module {
     /// The type of an attribute that has one.
     pub fn attr_type(&self, attr: Attr) -> Option<Type> {
         match self.attr_kind(attr) {
-            AttrKind::Scalar(ty, _) | AttrKind::Dense(ty, _) => Some(*ty),
+            AttrKind::Scalar(ty, _) | AttrKind::Dense(ty, _) | AttrKind::Packed(ty, _) => Some(*ty),
             AttrKind::Opaque(_, ty) => *ty,
             _ => None,
         }
@@ -273,6 +281,13 @@ impl Module {
             AttrKind::Dense(_, elements) if elements.len() == 1 => Some(elements[0]),
             _ => None,
         }
+    }
+
+    /// The bytes of one element in an [`AttrKind::Packed`] of type `ty`, if there can be one. An `i1` is a 0 or a 1.
+    #[doc(hidden)]
+    pub fn packed_size(&self, ty: Type) -> Option<usize> {
+        let width = self.width(self.as_tensor(ty)?.element)?;
+        matches!(width, 1 | 8 | 16 | 32 | 64).then_some(width.div_ceil(8) as usize)
     }
 
     /// A string attribute that is UTF-8.
@@ -317,6 +332,11 @@ impl Module {
                 // A splat can claim any length without the text to pay for it.
                 let length = usize::try_from(length).ok().filter(|&length| length <= elements.len().max(1 << 16))?;
                 Some(elements.iter().cycle().take(length).map(|&bits| sign_extend(bits, width)).collect())
+            }
+            AttrKind::Packed(ty, bytes) => {
+                let (element, &[_]) = (self.element_type(*ty), self.shape(*ty)?) else { return None };
+                let width = self.width(element).filter(|_| self.is_integer(element))?;
+                Some(bytes.words(self.packed_size(*ty)?).map(|bits| sign_extend(bits, width)).collect())
             }
             _ => self.as_integers(attr).map(<[i64]>::to_vec),
         }

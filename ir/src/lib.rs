@@ -8,6 +8,7 @@
 mod affine_map;
 mod attr;
 mod builder;
+mod bytes;
 mod clone;
 mod diagnostic;
 pub mod dialect;
@@ -57,9 +58,15 @@ pub use uses::Use;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::builder::{ModuleBuilder, flatten};
+    pub use crate::bytes::Bytes;
     pub use crate::entity::{Entity, SideTable};
     pub use crate::op_def::Family;
     pub use crate::signature::describe;
+
+    /// The hooks for the custom syntax of a front end.
+    pub mod text {
+        pub use crate::text::{Argument, DialectSyntax, Draft, OpSyntax, Reader, Writer, commas};
+    }
 
     /// The meaning of each element-wise op.
     pub mod scalar {

@@ -2,8 +2,11 @@
 //!
 //! They keep the time, memory and stack that any text can cost within bounds. A release may raise them.
 
-/// The bytes of one text.
+/// The bytes of one text, apart from the digits of its constants in hex.
 pub const TEXT_BYTES: usize = 64 << 20;
+
+/// The digits of all the constants in hex of one text.
+pub const HEX_DIGITS: usize = 3 << 30;
 
 /// The ops of one text. An op takes far more memory than its shortest spelling.
 pub const TEXT_OPS: usize = 1 << 19;

@@ -91,7 +91,7 @@ pub(crate) struct ResourceGroup {
     pub(crate) section: &'static str,
     pub(crate) owner: String,
     /// Each key, and the text of its value.
-    pub(crate) entries: Vec<(String, String)>,
+    pub(crate) entries: Vec<(String, Arc<String>)>,
 }
 
 /// Where a value comes from.

@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::{fmt, ops};
 
 use crate::attr::flags;
@@ -118,6 +119,7 @@ pub trait Interface: Sync + 'static {
 type Verifier = fn(&Module, Op) -> Result<(), Diagnostic>;
 
 /// The definition of a kind of op.
+#[derive(Clone)]
 pub struct OpDef {
     name: Cow<'static, str>,
     traits: Traits,
@@ -126,10 +128,11 @@ pub struct OpDef {
     implementations: Vec<Implementation>,
 }
 
+#[derive(Clone)]
 struct Implementation {
     interface: TypeId,
     /// A `&'static I`.
-    object: Box<dyn Any + Send + Sync>,
+    object: Arc<dyn Any + Send + Sync>,
     verifier: Verifier,
 }
 
@@ -162,7 +165,7 @@ impl OpDef {
     pub fn implements<I: Interface + ?Sized>(mut self, object: &'static I) -> Self {
         let verifier: Verifier = |module, op| module.interface::<I>(op).map_or(Ok(()), |it| it.verify(module, op));
         self.implementations.retain(|known| known.interface != TypeId::of::<I>());
-        self.implementations.push(Implementation { interface: TypeId::of::<I>(), object: Box::new(object), verifier });
+        self.implementations.push(Implementation { interface: TypeId::of::<I>(), object: Arc::new(object), verifier });
         self
     }
 
@@ -174,6 +177,11 @@ impl OpDef {
     /// What holds for every op of this kind.
     pub fn traits(&self) -> Traits {
         self.traits
+    }
+
+    /// What [`Self::implements`] was given for `I`.
+    pub(crate) fn implementation<I: Interface + ?Sized>(&self) -> Option<&'static I> {
+        self.implementations.iter().find_map(|known| known.object.downcast_ref().copied())
     }
 
     /// Checks the rules that came with the definition.
@@ -196,6 +204,6 @@ impl Module {
         if kind.0 < OpKind::FIRST_REGISTERED {
             return I::builtin(kind);
         }
-        self.registry.def(kind)?.implementations.iter().find_map(|known| known.object.downcast_ref().copied())
+        self.registry.def(kind)?.implementation()
     }
 }

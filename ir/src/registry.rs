@@ -10,7 +10,7 @@ static BUILTINS: LazyLock<HashMap<&'static str, OpKind>> =
     LazyLock::new(|| OpKind::builtins().filter_map(|kind| Some((kind.builtin_def()?.name(), kind))).collect());
 
 /// A set of op definitions. Every registry has the built-in ops.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Registry {
     defs: Vec<OpDef>,
     kinds: HashMap<String, OpKind>,
@@ -47,6 +47,11 @@ impl Registry {
     #[inline]
     pub fn def(&self, kind: OpKind) -> Option<&OpDef> {
         kind.builtin_def().or_else(|| self.defs.get(kind.0.checked_sub(OpKind::FIRST_REGISTERED)? as usize))
+    }
+
+    /// The definitions that are not built in.
+    pub(crate) fn added(&self) -> &[OpDef] {
+        &self.defs
     }
 
     /// Every definition, the built-in ones first.

@@ -164,9 +164,10 @@ impl Lowerer<'_> {
 
     fn create_global(&mut self, global: ir::Op, memref: &MemrefRepr, count: usize) -> Outcome<usize> {
         let (module, alignment) = (self.module, self.alignment(global)?.max(heap::ALIGNMENT));
-        let lanes = match module.property(global, "initial_value").map(|value| module.attr_kind(value)) {
-            Some(AttrKind::Unit) => &[][..],
-            Some(AttrKind::Dense(_, lanes)) => lanes,
+        let (lanes, packed) = match module.property(global, "initial_value").map(|value| module.attr_kind(value)) {
+            Some(AttrKind::Unit) => (&[][..], &[][..]),
+            Some(AttrKind::Dense(_, lanes)) => (&lanes[..], &[][..]),
+            Some(AttrKind::Packed(_, packed)) => (&[][..], &packed[..]),
             _ => return Err(module.unsupported(global, "is unsupported without a dense or 'uninitialized' value")),
         };
         let bytes = count.saturating_mul(memref.element.bytes());
@@ -182,6 +183,7 @@ impl Lowerer<'_> {
             let places = chunk.bytes_mut(alignment)[..bytes].chunks_mut(memref.element.format.bytes());
             places.zip(lanes.iter().cycle()).for_each(|(to, bits)| to.copy_from_slice(&bits.to_le_bytes()[..to.len()]));
         }
+        chunk.bytes_mut(alignment)[..packed.len()].copy_from_slice(packed);
         let address = chunk.aligned(alignment);
         self.pin(chunk);
         self.unit.globals.insert(global, address);

@@ -32,12 +32,13 @@ impl<'m> Machine<'m> {
         attr: Option<Attr>,
     ) -> Result<impl Iterator<Item = Word> + Clone + use<'m>, Trap> {
         self.format(self.module.element_type(ty))?;
-        let bits = match attr.map(|attr| self.module.attr_kind(attr)) {
-            Some(AttrKind::Scalar(_, bits)) => std::slice::from_ref(bits),
-            Some(AttrKind::Dense(_, bits)) => bits,
+        let (bits, packed) = match attr.map(|attr| self.module.attr_kind(attr)) {
+            Some(AttrKind::Scalar(_, bits)) => (std::slice::from_ref(bits), None),
+            Some(AttrKind::Dense(_, bits)) => (&bits[..], None),
+            Some(AttrKind::Packed(ty, bytes)) => (&[][..], self.module.packed_size(*ty).map(|size| bytes.words(size))),
             _ => return Err(self.unsupported(op)),
         };
-        Ok(bits.iter().copied().map(Word::new))
+        Ok(bits.iter().copied().chain(packed.into_iter().flatten()).map(Word::new))
     }
 
     /// The value of type `ty` that the first of `words` make.

@@ -146,6 +146,9 @@ impl<'a> Parser<'a> {
 
     fn dialect_attr(&mut self) -> Parsed<AttrKind> {
         let end = self.name_end(self.at);
+        if let Some(kind) = self.hooked_attribute(&self.lexer.text[self.at + 1..end])? {
+            return Ok(kind);
+        }
         let read = match &self.text[self.at..end] {
             "#arith.fastmath" => Self::fastmath,
             "#arith.overflow" => Self::overflow,
@@ -249,10 +252,11 @@ impl Module {
                 .iter()
                 .enumerate()
                 .try_for_each(|(k, name)| write!(f, "{}@{}", if k > 0 { "::" } else { "" }, word_or_string(name))),
-            AttrKind::Dense(ty, elements) => match self.resources.source(attr) {
-                Some(source) => self.write_untyped(f, source),
-                None => self.write_dense(f, *ty, elements),
-            },
+            AttrKind::Dense(..) | AttrKind::Packed(..) if let Some(source) = self.resources.source(attr) => {
+                self.write_untyped(f, source)
+            }
+            AttrKind::Dense(ty, elements) => self.write_dense(f, *ty, elements),
+            AttrKind::Packed(ty, bytes) => self.write_packed(f, *ty, bytes),
             AttrKind::DenseArray(ty, values) => {
                 let items = commas(values.iter().map(|&value| self.display_bits(*ty, value as u64)));
                 write!(f, "array<{}{}{items}>", self.display_type(*ty), if values.is_empty() { "" } else { ": " })
@@ -265,7 +269,7 @@ impl Module {
             AttrKind::FastMath(flags) => write!(f, "#arith.fastmath<{}>", flag_names(FASTMATH, *flags).join(",")),
             AttrKind::Overflow(flags) => write!(f, "#arith.overflow<{}>", flag_names(OVERFLOW, *flags).join(", ")),
             AttrKind::CombiningKind(kind) => write!(f, "#vector.kind<{}>", kind.keyword()),
-            AttrKind::Opaque(text, _) => f.write_str(text),
+            AttrKind::Structured(text, _) | AttrKind::Opaque(text, _) => f.write_str(text),
         }
     }
 }

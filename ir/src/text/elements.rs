@@ -4,10 +4,9 @@
 
 use std::fmt::{self, Write};
 
-use super::lexer::hex_byte;
 use super::numbers::Literal;
 use super::parser::Parser;
-use super::{Parsed, commas};
+use super::{Parsed, commas, hex};
 use crate::attr::sign_extend;
 use crate::{AttrKind, DYNAMIC, Module, Type, TypeKind, limits};
 
@@ -41,6 +40,13 @@ impl<'a> Parser<'a> {
         };
         let (end, element) = (self.previous_end, self.module.element_type(ty));
         let values = match (keyword, &outlines[..]) {
+            ("dense", [outline]) if self.byte(outline.at) == b'"' && self.module.has_bits(element) => {
+                let width = self.module.width(element).expect("a type that has bits has a width");
+                let read = |module: &Module, bytes| module.elements_of_bytes(ty, width, count, bytes);
+                let elements = self.hex_elements(outline.at, width, count, read)?;
+                self.seek(end);
+                return Ok(elements);
+            }
             ("dense", [outline]) => Some(self.dense_values(outline, ty, count)?),
             ("dense", _) if count == 0 => Some(Vec::new()),
             ("dense", _) => return Err(self.error(start, format!("expected {count} elements, found none"))),
@@ -103,13 +109,8 @@ impl<'a> Parser<'a> {
         let part = if let TypeKind::Complex(part) = *self.module.type_kind(element) { part } else { element };
         let width = self.module.width(part);
         if let (b'"', Some(width)) = (self.peek(), width) {
-            let (text, width) = (self.string()?, if part == element { width } else { 2 * width.next_multiple_of(8) });
-            let bytes =
-                hex_bytes(&text).ok_or_else(|| self.error(outline.at, "expected \"0x\" and pairs of hex digits"))?;
-            return unpack(&bytes, width, count).ok_or_else(|| {
-                let found = bytes.len();
-                self.error(outline.at, format!("expected 1 or {count} elements of {width} bits, found {found} bytes"))
-            });
+            let width = if part == element { width } else { 2 * width.next_multiple_of(8) };
+            return self.hex_elements(outline.at, width, count, |_, bytes| hex::unpack(&bytes, width, count));
         }
         let mut values = Vec::new();
         self.each_element(0, &mut |parser| {
@@ -123,6 +124,22 @@ impl<'a> Parser<'a> {
             Ok(())
         })?;
         Ok(values)
+    }
+
+    /// What `read` makes of the hex string at `at`, which has to hold one element or `count` of `width` bits.
+    fn hex_elements<T>(
+        &self,
+        at: usize,
+        width: u32,
+        count: u64,
+        read: impl FnOnce(&Module, Vec<u8>) -> Option<T>,
+    ) -> Parsed<T> {
+        let bytes = hex::decode(&self.scan_string(at)?.0);
+        let bytes = bytes.ok_or_else(|| self.error(at, "expected \"0x\" and pairs of hex digits"))?;
+        let found = bytes.len();
+        read(&self.module, bytes).ok_or_else(|| {
+            self.error(at, format!("expected 1 or {count} elements of {width} bits, found {found} bytes"))
+        })
     }
 
     fn sparse_values(&mut self, indices: &Outline, values: &Outline, ty: Type) -> Parsed {
@@ -164,28 +181,10 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The bytes that `0x0A1B...` spells.
-pub(super) fn hex_bytes(text: &[u8]) -> Option<Vec<u8>> {
-    let (pairs, []) = text.strip_prefix(b"0x")?.as_chunks() else { return None };
-    pairs.iter().map(|&[high, low]| hex_byte(high, low)).collect()
-}
-
-/// The low 64 bits of each little-endian element, if `bytes` holds one or `count` of them. Single bits are packed.
-pub(super) fn unpack(bytes: &[u8], width: u32, count: u64) -> Option<Vec<u64>> {
-    if width == 1 {
-        let count = if matches!(bytes, [0 | 0xff]) { 1 } else { count };
-        let bit = |k| u64::from(bytes[k as usize / 8] >> (k % 8) & 1);
-        return (bytes.len() as u64 == count.div_ceil(8)).then(|| (0..count).map(bit).collect());
-    }
-    let size = width.div_ceil(8).max(1) as usize;
-    let element = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    (bytes.len() == size || bytes.len() as u64 == count.saturating_mul(size as u64))
-        .then(|| bytes.chunks(size).map(element).collect())
-}
-
 impl Module {
     /// The number of elements of a type of static shape, saturating.
-    pub(crate) fn element_count(&self, ty: Type) -> Option<u64> {
+    #[doc(hidden)]
+    pub fn element_count(&self, ty: Type) -> Option<u64> {
         let times = |count: u64, &size: &i64| (size != DYNAMIC).then(|| count.saturating_mul(size as u64));
         self.shape(ty)?.iter().try_fold(1, times)
     }

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 
-use super::Parsed;
+use super::{Parsed, hex};
 use crate::{Diagnostic, DiagnosticKind, Position};
 
 pub(super) struct Lexer<'a> {
@@ -183,7 +183,10 @@ impl<'a> Lexer<'a> {
     pub(super) fn scan_string(&self, from: usize) -> Parsed<(Cow<'a, [u8]>, usize)> {
         let (mut bytes, mut at) = (Vec::new(), from + 1);
         loop {
-            let end = self.run(at, |byte| !matches!(byte, b'"' | b'\\' | b'\n' | 0x0b | 0x0c));
+            // The longest strings are constants in hex, whose digits can be skipped faster.
+            let skipped =
+                self.text.as_bytes()[at..].strip_prefix(b"0x").map_or(0, |rest| 2 + hex::leading_digits(rest));
+            let end = self.run(at + skipped, |byte| !matches!(byte, b'"' | b'\\' | b'\n' | 0x0b | 0x0c));
             let plain = &self.text.as_bytes()[at..end];
             if self.byte(end) == b'"' && at == from + 1 {
                 return Ok((plain.into(), end + 1));
@@ -271,7 +274,7 @@ impl<'a> Lexer<'a> {
     }
 }
 
-pub(super) fn hex_byte(high: u8, low: u8) -> Option<u8> {
+fn hex_byte(high: u8, low: u8) -> Option<u8> {
     Some((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8)
 }
 

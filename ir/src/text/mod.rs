@@ -1,16 +1,19 @@
 //! MLIR's text: reading it into a [`Module`] and printing a module as it.
 //!
 //! Each file holds one part of the grammar, with its reader and its printer side by side. `syntax` has the custom
-//! forms of the built-in ops; every other op has only the generic form.
+//! forms of the built-in ops; those of a front end come through `hooks`.
 
 mod affine;
 mod aliases;
 mod attrs;
 mod elements;
+mod hex;
+mod hooks;
 mod lexer;
 mod locations;
 mod names;
 mod numbers;
+mod origin;
 mod parser;
 mod printer;
 mod resources;
@@ -22,7 +25,9 @@ mod unknown;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+pub use hooks::{DialectSyntax, OpSyntax, Reader, Writer};
 pub(crate) use lexer::word_or_string;
+pub use parser::{Argument, Draft};
 pub(crate) use types::or_unknown;
 
 use crate::{Diagnostic, Module, Op, Registry};
@@ -111,9 +116,7 @@ impl Module {
 
     /// [`Self::parse`] with options.
     pub fn parse_with(text: &str, options: &ParseOptions) -> Result<Self, Diagnostic> {
-        let module = parser::parse(text, options)?;
-        module.verify()?;
-        Ok(module)
+        parser::parse(text, options)
     }
 
     /// The module with every op in generic form.
@@ -139,7 +142,7 @@ impl Display for Module {
 }
 
 /// `items` with commas between them.
-pub(crate) fn commas(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
+pub fn commas(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
     fmt::from_fn(move |f| {
         let mut items = items.clone().into_iter();
         items.next().map_or(Ok(()), |first| write!(f, "{first}"))?;

@@ -1,5 +1,6 @@
 //! The names that the printer gives to values and blocks.
 
+use std::cell::Cell;
 use std::fmt::{self, Display};
 
 use hashbrown::HashMap;
@@ -19,7 +20,7 @@ enum Name {
     /// A value that is defined nowhere in what is printed.
     #[default]
     Missing,
-    Argument(u32),
+    Argument(Cell<u32>),
     /// The results of one op share a number.
     Result(u32),
     Constant(Box<str>),
@@ -82,9 +83,16 @@ impl Names {
         {
             self.blocks[block] = position;
             for &argument in module.arguments(block) {
-                self.values[argument] = Name::Argument(counters.arguments);
+                self.values[argument] = Name::Argument(counters.arguments.into());
                 counters.arguments += 1;
             }
+        }
+    }
+
+    /// Gives `argument` the name of `other`, for a form that names the arguments of two regions at once.
+    pub(super) fn share(&self, argument: Value, other: Value) {
+        if let (Name::Argument(number), Name::Argument(shared)) = (&self.values[argument], &self.values[other]) {
+            number.set(shared.get());
         }
     }
 
@@ -92,7 +100,7 @@ impl Names {
     pub(super) fn stem(&self, value: Value) -> impl Display {
         fmt::from_fn(move |f| match &self.values[value] {
             Name::Missing => write!(f, "%<undefined {value:?}>"),
-            Name::Argument(number) => write!(f, "%arg{number}"),
+            Name::Argument(number) => write!(f, "%arg{}", number.get()),
             Name::Result(number) => write!(f, "%{number}"),
             Name::Constant(name) => write!(f, "%{name}"),
         })

@@ -12,7 +12,7 @@ use super::attrs::Entries;
 use super::lexer::Lexer;
 use super::locations::Deferred;
 use super::scope::{Blocks, Operand, Values};
-use super::{ParseOptions, Parsed};
+use super::{ParseOptions, Parsed, hex};
 use crate::dialect::builtin;
 use crate::module::SEGMENTS;
 use crate::signature::Signature;
@@ -22,6 +22,9 @@ use crate::{
 
 /// The name under which an op from elsewhere keeps properties that are not a dictionary with entries.
 pub(super) const WHOLE_PROPERTIES: &str = "";
+
+/// How [`Module::diagnostic`] starts its note on the source of a front end.
+const ORIGIN: &str = "this comes from";
 
 pub(super) struct Parser<'a> {
     pub(super) lexer: Lexer<'a>,
@@ -43,7 +46,7 @@ pub(super) struct Parser<'a> {
 }
 
 /// The parts of the op that is being read.
-pub(super) struct Draft<'a> {
+pub struct Draft<'a> {
     pub(super) kind: OpKind,
     pub(super) location: Location,
     /// Each operand, after the number of its group in the op's signature.
@@ -57,9 +60,10 @@ pub(super) struct Draft<'a> {
     pub(super) arguments: Vec<Argument<'a>>,
 }
 
-pub(super) struct Argument<'a> {
-    name: &'a str,
-    at: usize,
+/// An argument of a block that is yet to be made.
+pub struct Argument<'a> {
+    pub(super) name: &'a str,
+    pub(super) at: usize,
     pub(super) ty: Type,
 }
 
@@ -70,14 +74,12 @@ struct ResultName<'a> {
     count: u32,
 }
 
-/// Reads `text` without verifying it.
+/// Reads and verifies `text`.
 pub(super) fn parse(text: &str, options: &ParseOptions) -> Parsed<Module> {
     let (text, file) = (text.strip_prefix('\u{feff}').unwrap_or(text), options.file.as_deref().unwrap_or("<input>"));
     let (mut module, first_line) = (Module::with_registry(options.registry.clone()), options.lines_before + 1);
     let location = module.file_location(file, first_line, 1);
-    if text.len() > limits::TEXT_BYTES {
-        let message =
-            format!("the text has {} bytes, more than the limit of {} MiB", text.len(), limits::TEXT_BYTES >> 20);
+    if let Some(message) = excess(text) {
         return Err(module.diagnostic(DiagnosticKind::Limit, location, message));
     }
     module.ops[module.root].location = location;
@@ -96,8 +98,26 @@ pub(super) fn parse(text: &str, options: &ParseOptions) -> Parsed<Module> {
         deepest: 0,
         region_depth: 0,
     };
-    parser.top_level()?;
-    Ok(parser.module)
+    let Err(error) = parser.top_level().and_then(|()| parser.module.verify()) else { return Ok(parser.module) };
+    let lacks_origin = error.kind() != DiagnosticKind::Limit && !error.notes().any(|note| note.starts_with(ORIGIN));
+    let line = error.position().filter(|_| lacks_origin).map(|at| at.line().saturating_sub(first_line));
+    Err(match line.and_then(|line| parser.origin_of_line(line as usize)) {
+        Some(origin) => error.with_note(format!("{ORIGIN} {origin}")),
+        None => error,
+    })
+}
+
+/// How `text` is longer than the limits allow, if it is.
+fn excess(text: &str) -> Option<String> {
+    let digits = if text.len() > limits::TEXT_BYTES { hex::digits_in(text) } else { 0 };
+    let (rest, [most, most_digits]) = (text.len() - digits, [limits::TEXT_BYTES >> 20, limits::HEX_DIGITS >> 20]);
+    if digits > limits::HEX_DIGITS {
+        return Some(format!(
+            "the text has {digits} bytes of constants in hex, more than the limit of {most_digits} MiB"
+        ));
+    }
+    (rest > limits::TEXT_BYTES)
+        .then(|| format!("the text has {rest} bytes besides its constants in hex, more than the limit of {most} MiB"))
 }
 
 impl<'a> Deref for Parser<'a> {
@@ -144,7 +164,11 @@ impl<'a> Parser<'a> {
         let (at, (line, column)) = (self.at, self.line_and_column());
         let is_generic = self.peek() == b'"';
         let mut draft = Draft::new(self.op_kind()?, Location { line, column, ..self.file });
-        if is_generic { self.generic_op(&mut draft) } else { self.custom_op(at, &mut draft) }?;
+        match self.module.syntax(draft.kind) {
+            _ if is_generic => self.generic_op(&mut draft),
+            Some(syntax) if syntax.is_custom() => self.hooked_op(syntax, &mut draft),
+            _ => self.custom_op(at, &mut draft),
+        }?;
         let op = self.create(&mut draft, block);
         self.trailing_location(Some(op))?;
         self.name_results(op, &names)
@@ -237,12 +261,17 @@ impl<'a> Parser<'a> {
     /// The function type that gives the types of all operands and results.
     pub(super) fn op_type(&mut self, draft: &mut Draft<'a>) -> Parsed {
         let (at, function) = (self.at, self.function_type()?);
-        let (wanted, found) = (draft.operands.len(), function.inputs.len());
+        draft.results = function.results.into();
+        self.ascribe_all(draft, at, &function.inputs)
+    }
+
+    /// Gives the operands the `types` that stand at `at`.
+    pub(super) fn ascribe_all(&mut self, draft: &Draft<'a>, at: usize, types: &[Type]) -> Parsed {
+        let (wanted, found) = (draft.operands.len(), types.len());
         if wanted != found {
             return Err(self.error(at, format!("expected types for {wanted} operands, found {found}")));
         }
-        draft.results = function.results.into();
-        draft.operands.iter().zip(function.inputs).try_for_each(|(&(_, operand), ty)| self.ascribe(operand, ty))
+        draft.operands.iter().zip(types).try_for_each(|(&(_, operand), &ty)| self.ascribe(operand, ty))
     }
 
     fn create(&mut self, draft: &mut Draft<'a>, block: Block) -> Op {
@@ -266,8 +295,12 @@ impl<'a> Parser<'a> {
         op
     }
 
-    /// Sets the property `name`, if `op` is a built-in op that has it.
+    /// Sets the property `name`, if `op` is known to have it.
     fn set_property(&mut self, op: Op, name: &str, attr: Attr) -> bool {
+        if self.module.syntax(self.module.kind(op)).is_some_and(|syntax| syntax.has_property(name)) {
+            self.module.assign_property(op, name, Some(attr));
+            return true;
+        }
         let Some(signature) = Signature::of(self.module.kind(op)) else { return false };
         if let Some(property) = signature.property(name) {
             let is_default = property.default.is_some_and(|text| self.module.display_attr(attr).to_string() == text);
@@ -338,7 +371,7 @@ impl<'a> Parser<'a> {
         Ok(Argument { name, at, ty: self.ty()? })
     }
 
-    fn block_argument(&mut self) -> Parsed<Argument<'a>> {
+    pub(super) fn block_argument(&mut self) -> Parsed<Argument<'a>> {
         let argument = self.parameter()?;
         self.trailing_location(None).map(|()| argument)
     }
@@ -400,7 +433,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub(super) fn set(&mut self, name: &'static str, attr: Attr) {
+    /// Sets a property.
+    pub fn set(&mut self, name: &'static str, attr: Attr) {
         self.properties.push((name.into(), attr));
     }
 

@@ -15,7 +15,7 @@ pub(super) struct Printer<'m> {
     pub(super) module: &'m Module,
     pub(super) names: &'m Names,
     pub(super) out: String,
-    options: PrintOptions,
+    pub(super) options: PrintOptions,
     depth: usize,
     /// The innermost op around, if it is printed in custom form. It decides which dialect goes without saying.
     pub(super) parent: Option<OpKind>,
@@ -84,7 +84,12 @@ impl<'m> Printer<'m> {
             _ => module.name(op),
         };
         self.parent = Some(module.kind(op));
-        if self.options.generic || self.custom_op(op, name).is_none() {
+        let custom = match module.syntax(module.kind(op)) {
+            _ if self.options.generic => None,
+            Some(syntax) => self.hooked_op(op, syntax),
+            None => self.custom_op(op, name),
+        };
+        if custom.is_none() {
             self.out.truncate(start);
             self.parent = None;
             self.generic_op(op);

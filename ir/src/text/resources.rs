@@ -4,10 +4,9 @@ use std::fmt::{self, Display};
 
 use hashbrown::HashMap;
 
-use super::elements::{hex_bytes, unpack};
 use super::lexer::{Lexer, quoted, word_or_string};
 use super::parser::Parser;
-use super::{Parsed, commas};
+use super::{Parsed, commas, hex};
 use crate::dialect::{arith, memref};
 use crate::module::{ResourceGroup, Resources};
 use crate::{Attr, AttrKind, Module};
@@ -45,23 +44,25 @@ impl Parser<'_> {
             let key = parser.word_or_string("the name of a resource")?.into_owned();
             parser.expect(":")?;
             if !group.has_blobs() && parser.peek() != b'"' {
-                return Ok((key, parser.literal()?.to_string()));
+                return Ok((key, parser.literal()?.to_string().into()));
             }
             let (at, value) = (parser.at, parser.string()?);
-            if group.has_blobs() && blob(&value).is_none() {
+            if !group.has_blobs() {
+                return Ok((key, quoted(&value).to_string().into()));
+            } else if blob_digits(&value).is_none() {
                 return Err(parser.error(at, "expected a blob: \"0x\", four bytes of alignment and the data, in hex"));
             }
-            Ok((key, quoted(&value).to_string()))
+            Ok((key, ["\"", &String::from_utf8_lossy(&value), "\""].concat().into()))
         })?;
         Ok(group)
     }
 }
 
-/// The data of a blob, which follows its alignment.
-fn blob(text: &[u8]) -> Option<Vec<u8>> {
-    let bytes = hex_bytes(text)?;
-    let (&alignment, data) = bytes.split_first_chunk()?;
-    (u32::from_le_bytes(alignment).count_ones() <= 1).then(|| data.to_vec())
+/// The digits of a blob's data, which follow those of its alignment.
+fn blob_digits(text: &[u8]) -> Option<&[u8]> {
+    let (alignment, data) = text.split_at_checked("0x00000000".len())?;
+    let is_aligned = hex::decode(alignment)?.iter().map(|byte| byte.count_ones()).sum::<u32>() <= 1;
+    (is_aligned && data.len().is_multiple_of(2) && hex::leading_digits(data) == data.len()).then_some(data)
 }
 
 impl Parser<'_> {
@@ -79,6 +80,7 @@ impl Parser<'_> {
             let name = match self.module.kind(op) {
                 arith::CONSTANT => "value",
                 memref::GLOBAL => "initial_value",
+                kind if self.module.syntax(kind).is_some() => "value",
                 _ => continue,
             };
             let Some(source) = self.module.property(op, name) else { continue };
@@ -109,8 +111,12 @@ impl Module {
         let (element, count) = (self.element_type(ty), self.element_count(ty)?);
         // Unlike `dense`, a resource gives each `i1` a byte.
         let width = self.width(element).filter(|_| self.has_bits(element))?.max(8);
-        let elements = unpack(&blob(text.as_bytes())?, width, count).filter(|all| all.len() as u64 == count)?;
-        let elements = self.intern_attr(AttrKind::Dense(ty, elements));
+        let mut bytes = hex::decode_digits(blob_digits(text.as_bytes())?)?;
+        (bytes.len() as u64 == count.saturating_mul(width.div_ceil(8).into())).then_some(())?;
+        if self.width(element) == Some(1) {
+            bytes.iter_mut().for_each(|byte| *byte &= 1);
+        }
+        let elements = self.intern_attr(self.elements_of_bytes(ty, width, count, bytes)?);
         // A handle of its own keeps it from lending its name to an equal constant that was written out.
         let elements = self.attrs.duplicate(elements);
         self.resources.sources.insert(elements, source);

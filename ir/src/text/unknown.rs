@@ -39,6 +39,16 @@ impl Parser<'_> {
             message += &format!("; mlir-opt must lower {dialect} to loops first");
             return self.report(DiagnosticKind::Unsupported, at, message).with_note(format!("try: mlir-opt {flags}"));
         }
+        let front_end = self.module.dialect_syntax(name);
+        if let Some(reason) = front_end.and_then(|front_end| (front_end.why_unsupported)(name)) {
+            let message = format!("'{}' is unsupported: {reason}", name.escape_debug());
+            return self.report(DiagnosticKind::Unsupported, at, message);
+        } else if front_end.is_some() {
+            message = format!("'{}' is unsupported", name.escape_debug());
+        } else if matches!(dialect, "stablehlo" | "chlo") {
+            let advice = "`Jit::parse` and `Jit::compile_text` read StableHLO, with the feature `stablehlo`";
+            return self.report(DiagnosticKind::Unsupported, at, message).with_note(advice);
+        }
         if let Some(near) = nearest(name, self.module.registry.defs().map(|def| def.name())) {
             message += &format!("; did you mean '{near}'?");
         }

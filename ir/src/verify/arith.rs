@@ -80,6 +80,11 @@ impl Check<'_> {
                 let fits = |count| elements.len() == 1 || elements.len() as u64 == count;
                 module.width(self.element(ty)).is_some() && module.element_count(ty).is_some_and(fits)
             }),
+            AttrKind::Packed(ty, bytes) => Some(*ty).filter(|&ty| {
+                let layout = module.packed_size(ty).zip(module.element_count(ty));
+                layout.is_some_and(|(size, count)| bytes.len() as u64 == count.saturating_mul(size as u64))
+                    && (module.width(self.element(ty)) != Some(1) || bytes.iter().fold(0, |all, byte| all | byte) <= 1)
+            }),
             AttrKind::Opaque(text, ty) => ty.filter(|&ty| module.shape(ty).is_some() && !text.starts_with('"')),
             _ => None,
         };
