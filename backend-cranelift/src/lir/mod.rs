@@ -16,6 +16,8 @@ mod builder;
 mod cfg;
 mod display;
 mod op;
+#[cfg(test)]
+pub(crate) mod random;
 mod types;
 
 pub(crate) use builder::{Address, Builder, Sink};

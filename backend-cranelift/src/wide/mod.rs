@@ -50,7 +50,7 @@ impl Workspace {
         let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
         let allocation =
             regalloc2::run_with_ctx(program, &environment, &options, &mut self.allocator).map_err(internal)?;
-        if cfg!(test) {
+        if cfg!(any(test, debug_assertions)) {
             let mut checker = regalloc2::checker::Checker::new(program, &environment);
             checker.prepare(allocation);
             checker.run().map_err(internal)?;

@@ -1,4 +1,8 @@
 //! Which instruction does each operation on each type, and so what the generator covers on each processor.
+//!
+//! Every match here names every operation, so that a new one cannot be claimed by default.
+
+#![deny(clippy::wildcard_enum_match_arm)]
 
 use super::opcodes::*;
 use crate::lir::{Binary, Cast, FloatCond, Function, Inst, IntCond, Lane, Op, Type, Unary};
@@ -13,14 +17,11 @@ pub(super) fn covers(cpu: Cpu, function: &Function, inst: &Inst) -> bool {
         _ if ty.is_mask() && !is_evex => false,
         Op::Splat | Op::Select if ty.is_mask() => false,
         Op::Select => !ty.is_vector() || function.ty(a).is_vector(),
-        Op::Unary(op) if is_gpr => op != Unary::Abs && ty.bits() >= 32,
+        Op::Unary(op) if is_gpr => matches!(op, Unary::Clz | Unary::Ctz | Unary::Popcnt) && ty.bits() >= 32,
         Op::Unary(Unary::Popcnt) => cpu.has_late_avx512(),
         Op::Unary(op) => exists(unary(op, ty)),
         Op::Binary(op) if ty.is_mask() => op.is_bitwise(),
-        Op::Binary(op) if is_gpr => match op {
-            Binary::UShr | Binary::SShr | Binary::SMulHigh | Binary::UMulHigh => ty.bits() >= 32,
-            _ => op.is_bitwise() || matches!(op, Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl),
-        },
+        Op::Binary(op) if is_gpr => covers_in_gpr(op, ty),
         Op::Binary(op) if op.is_shift() && function.constant(b).is_some() => exists(shift_by_constant(op, ty)),
         Op::Binary(op) => exists(binary(op, ty)),
         Op::IntCompare(_) if is_gpr => function.ty(a).bits() >= 32,
@@ -30,8 +31,9 @@ pub(super) fn covers(cpu: Cpu, function: &Function, inst: &Inst) -> bool {
             let from = function.ty(a);
             match op {
                 Cast::Bitcast | Cast::Truncate | Cast::SignExtend | Cast::ZeroExtend | Cast::FloatResize => true,
-                _ if from.lane().bits().min(ty.lane().bits()) < 32 => false,
-                _ => exists(cast(op, from, ty)),
+                Cast::SignedToFloat | Cast::UnsignedToFloat | Cast::FloatToSigned | Cast::FloatToUnsigned => {
+                    from.lane().bits().min(ty.lane().bits()) >= 32 && exists(cast(op, from, ty))
+                }
             }
         }
         Op::Extract | Op::Insert => function.ty(a).bits() <= 128,
@@ -49,7 +51,20 @@ pub(super) fn covers(cpu: Cpu, function: &Function, inst: &Inst) -> bool {
             let (data, indices) = (function.ty(data), function.ty(b));
             data.bits().max(indices.bits()) >= 128 && exists(indexed_access(inst.op, data, indices))
         }
-        _ => true,
+        Op::MaskFromBits | Op::FirstLanes => ty.is_mask(),
+        Op::Fma | Op::Splat | Op::Half | Op::Concat | Op::Shuffle => true,
+        Op::Load { .. } | Op::Store { .. } | Op::CompareAndSwap | Op::StackPointer | Op::Call { .. } => true,
+        Op::Param | Op::Const | Op::Lanes | Op::StackAddress | Op::FunctionAddress => true,
+    }
+}
+
+fn covers_in_gpr(op: Binary, ty: Type) -> bool {
+    use Binary::*;
+    match op {
+        Add | Sub | Mul | Shl | And | Or | Xor | AndNot => true,
+        UShr | SShr | SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem => ty.bits() >= 32,
+        SMulHalves | UMulHalves | SMin | SMax | UMin | UMax => false,
+        FAdd | FSub | FMul | FDiv | CopySign | Minimum | Maximum | MinNum | MaxNum | Lesser | Greater => false,
     }
 }
 
@@ -111,16 +126,18 @@ pub(super) fn binary(op: Binary, ty: Type) -> Option<Family> {
         Binary::FDiv => by_format(ty, [VDIVPS, VDIVPD, VDIVSS, VDIVSD]),
         Binary::Lesser => by_format(ty, [VMINPS, VMINPD, VMINSS, VMINSD]),
         Binary::Greater => by_format(ty, [VMAXPS, VMAXPD, VMAXSS, VMAXSD]),
-        _ => return None,
+        Binary::SMulHigh | Binary::UMulHigh | Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem => return None,
+        Binary::CopySign | Binary::Minimum | Binary::Maximum | Binary::MinNum | Binary::MaxNum => return None,
     })
 }
 
 pub(super) fn shift_by_constant(op: Binary, ty: Type) -> Option<Family> {
-    match op {
-        Binary::Shl => without_bytes(ty, [VPSLLW, VPSLLD, VPSLLQ]),
-        Binary::UShr => without_bytes(ty, [VPSRLW, VPSRLD, VPSRLQ]),
-        _ => without_bytes(ty, [VPSRAW, VPSRAD, VPSRAQ]),
-    }
+    let rows = [
+        (Binary::Shl, [VPSLLW, VPSLLD, VPSLLQ]),
+        (Binary::UShr, [VPSRLW, VPSRLD, VPSRLQ]),
+        (Binary::SShr, [VPSRAW, VPSRAD, VPSRAQ]),
+    ];
+    without_bytes(ty, rows.into_iter().find(|row| row.0 == op)?.1)
 }
 
 fn without_bytes(ty: Type, [words, doublewords, quadwords]: [Family; 3]) -> Option<Family> {
@@ -178,14 +195,15 @@ pub(super) fn cast(op: Cast, from: Type, to: Type) -> Option<Family> {
         (Cast::FloatToUnsigned, true) => by_ends([VCVTTPS2UDQ, VCVTTPS2UQQ, VCVTTPD2UDQ, VCVTTPD2UQQ]),
         (Cast::SignedToFloat, false) => by_ends([VCVTSI2SS_32, VCVTSI2SD_32, VCVTSI2SS_64, VCVTSI2SD_64]),
         (Cast::FloatToSigned, false) => by_ends([VCVTTSS2SI_32, VCVTTSS2SI_64, VCVTTSD2SI_32, VCVTTSD2SI_64]),
-        _ => None,
+        (Cast::SignExtend | Cast::ZeroExtend | Cast::Truncate, false) | (Cast::Bitcast, _) => None,
+        (Cast::UnsignedToFloat | Cast::FloatToUnsigned, false) => None,
     }
 }
 
 pub(super) fn indexed_access(op: Op, data: Type, indices: Type) -> Option<Family> {
-    let row = match op {
-        Op::Gather { .. } => [VPGATHERDD, VPGATHERDQ, VPGATHERQD, VPGATHERQQ],
-        _ => [VPSCATTERDD, VPSCATTERDQ, VPSCATTERQD, VPSCATTERQQ],
+    let row = match op.writes_memory() {
+        false => [VPGATHERDD, VPGATHERDQ, VPGATHERQD, VPGATHERQQ],
+        true => [VPSCATTERDD, VPSCATTERDQ, VPSCATTERQD, VPSCATTERQQ],
     };
     let column = by_width(data, [None, None, Some(0), Some(1)])?;
     Some(row[2 * usize::from(indices.lane() == Lane::I64) + column])

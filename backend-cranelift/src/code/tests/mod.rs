@@ -8,6 +8,7 @@ mod operations;
 mod programs;
 
 use super::{Generator, Listing};
+use crate::lir::random::{Random, seeds};
 use crate::lir::{Address, Block, Builder, Function, FunctionId, Lane, Type, Value};
 use crate::target::{Cpu, Level};
 use model::{Model, float, float_bits, little_endian};
@@ -28,29 +29,7 @@ fn types(cpu: Cpu) -> impl Iterator<Item = Type> + Clone {
     all.filter(move |ty| ty.bits() <= cpu.vector_bits())
 }
 
-fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..usual * std::env::var("TIGHTLOOP_SEEDS").map_or(1, |factor| factor.parse().expect("a number"))
-}
-
-/// SplitMix64.
-struct Random(u64);
-
 impl Random {
-    fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
-    }
-
-    fn below(&mut self, limit: u32) -> u32 {
-        (self.next() % u64::from(limit)) as u32
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u32) as usize]
-    }
-
     /// The bits of a lane, more often than not an awkward one.
     fn lane(&mut self, lane: Lane) -> u64 {
         let (any, amount) = (self.next(), self.below(lane.bits()));

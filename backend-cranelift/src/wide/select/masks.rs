@@ -38,7 +38,8 @@ impl Selector<'_> {
                     Binary::And => Code::VEX_Kandq_kr_kr_kr,
                     Binary::Or => Code::VEX_Korq_kr_kr_kr,
                     Binary::Xor => Code::VEX_Kxorq_kr_kr_kr,
-                    _ => Code::VEX_Kandnq_kr_kr_kr,
+                    Binary::AndNot => Code::VEX_Kandnq_kr_kr_kr,
+                    op => unreachable!("{op:?} of a mask is not covered"),
                 };
                 let (a, b) = (self.reg(a), self.reg(b));
                 self.emit(code, &[Write(result), Read(a), Read(b)]);

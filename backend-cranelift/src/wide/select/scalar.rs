@@ -42,7 +42,8 @@ impl Selector<'_> {
                 let code = match op {
                     Unary::Clz => Code::Lzcnt_r32_rm32,
                     Unary::Ctz => Code::Tzcnt_r32_rm32,
-                    _ => Code::Popcnt_r32_rm32,
+                    Unary::Popcnt => Code::Popcnt_r32_rm32,
+                    op => unreachable!("{op:?} of {} is not covered", inst.ty),
                 };
                 let a = self.scalar_operand(a);
                 self.emit(fitted(code, result), &[Write(result), a]);
@@ -131,7 +132,8 @@ impl Selector<'_> {
                     Binary::Mul => IMUL,
                     Binary::And => AND,
                     Binary::Or => OR,
-                    _ => XOR,
+                    Binary::Xor => XOR,
+                    op => unreachable!("{op:?} of a scalar is not covered"),
                 };
                 let (a, (code, b)) = (self.reg(a), self.with_operand(forms, result, b));
                 self.emit(code, &[Update(result, a), b]);

@@ -3,6 +3,9 @@
 //! A fact holds wherever its value is defined. None comes from a branch or from an earlier check, so a check may move
 //! without taking its reasons along, and none comes from a flag such as `nsw`.
 
+#[cfg(test)]
+mod tests;
+
 use super::Linear;
 use crate::lir::{Binary, Cast, Function, Lane, Op, Type, Value};
 
