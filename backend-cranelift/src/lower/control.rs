@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use tightloop_interfaces::TrapKind;
 use tightloop_ir::dialect::{cf, func, llvm, scf};
-use tightloop_ir::{self as ir, AttrKind, Dominance};
+use tightloop_ir::{self as ir, Dominance};
 
 use super::{Lowerer, Outcome};
 use crate::checks::Entry;
@@ -49,8 +49,7 @@ impl Lowerer<'_> {
         let module = self.module;
         let join = self.block_defining(module.results(op));
         let starts: Vec<Block> = module.regions(op).iter().map(|_| self.b.new_block(&[])).collect();
-        let keys = module.property(op, "cases").and_then(|cases| module.as_integers(cases)).unwrap_or_default();
-        self.switch(self.scalar(module.operand(op, 0)), keys, &starts);
+        self.switch(self.scalar(module.operand(op, 0)), scf::switch_cases(module, op), &starts);
         for (region, &start) in starts.iter().enumerate() {
             self.branch_of(module.body(op, region), start, Entry::Unknown, join)?;
         }
@@ -129,7 +128,7 @@ impl Lowerer<'_> {
 
     fn branch(&mut self, branch: cf::Branch, targets: &[Block]) {
         let (module, op) = (self.module, branch.op());
-        let args: Vec<_> = (0..targets.len()).map(|edge| self.edge_args(branch.arguments(module, edge))).collect();
+        let args: Vec<_> = branch.all_arguments(module).map(|passed| self.edge_args(passed)).collect();
         match module.kind(op) {
             cf::BR => self.b.jump(targets[0], &args[0]),
             cf::COND_BR => {
@@ -168,12 +167,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn assertion(&mut self, op: ir::Op) {
-        let message = match self.module.property(op, "msg").map(|text| self.module.attr_kind(text)) {
-            Some(AttrKind::String(bytes)) => String::from_utf8_lossy(bytes),
-            _ => "".into(),
-        };
         let failed = self.b.not(self.scalar(self.module.operand(op, 0)));
-        let message = format!("assertion failed: {}", message.escape_debug());
+        let message = format!("assertion failed: {}", cf::assertion_message(self.module, op).escape_debug());
         self.checks.fault_if(&mut self.b, failed, TrapKind::Assertion, message, &[]);
     }
 }

@@ -26,7 +26,7 @@ impl Lowerer<'_> {
             arith::SITOFP | arith::UITOFP if to == Format::BF16 => return None,
             arith::TRUNCF if is_half(to) && from == Format::F64 => return None,
             math::FMA | vector::FMA if is_half(to) => return None,
-            arith::TRUNCF if self.module.property(op?, "roundingmode").is_some() => return None,
+            arith::TRUNCF if arith::has_rounding_mode(self.module, op?) => return None,
             arith::UITOFP => self.b.cast(Cast::UnsignedToFloat, computed, a),
             arith::SITOFP => {
                 let a = self.signed(from, a);

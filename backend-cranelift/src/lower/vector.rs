@@ -43,10 +43,6 @@ impl<'m> Lowerer<'m> {
         self.module.shape(self.module.ty(value)).unwrap_or_default()
     }
 
-    fn integer_list(&self, op: ir::Op, name: &str) -> Vec<i64> {
-        self.module.property(op, name).and_then(|list| self.module.integer_list(list)).unwrap_or_default()
-    }
-
     /// The ops whose every lane is a fixed lane of an operand.
     fn rearrange(&mut self, op: ir::Op) -> Option<Parts> {
         let (kind, operands, result) =
@@ -62,7 +58,7 @@ impl<'m> Lowerer<'m> {
         let (start, steps): (i64, Vec<i64>) = match kind {
             vector::FROM_ELEMENTS => return Some(self.permute(numbers, &sources, |lane| (lane, 0))),
             vector::SHUFFLE => {
-                let (picks, row) = (self.integer_list(op, "mask"), numbers.lanes / *shape.first()? as usize);
+                let (picks, row) = (vector::shuffle_picks(self.module, op), numbers.lanes / *shape.first()? as usize);
                 let split = self.numbers(operands[0]).lanes;
                 // A negative pick is poison.
                 let lane_of_both = |lane: usize| picks[lane / row].max(0) as usize * row + lane % row;
@@ -71,7 +67,7 @@ impl<'m> Lowerer<'m> {
             }
             vector::INSERT_STRIDED_SLICE => {
                 let strides = Strided::row_major(shape).strides;
-                let start = dot(&self.integer_list(op, "offsets"), &strides);
+                let start = dot(&vector::slice_offsets(self.module, op), &strides);
                 let mut picks: Vec<_> = (0..numbers.lanes).map(|lane| (1, lane)).collect();
                 for lane in 0..self.numbers(operands[0]).lanes {
                     picks[place(lane, first, start, &strides[shape.len() - first.len()..])] = (0, lane);
@@ -83,9 +79,9 @@ impl<'m> Lowerer<'m> {
                 (0, std::iter::repeat_n(0, shape.len() - first.len()).chain(stretched).collect())
             }
             vector::TRANSPOSE => {
-                (0, self.integer_list(op, "permutation").iter().map(|&k| strides[k as usize]).collect())
+                (0, vector::permutation(self.module, op).iter().map(|&k| strides[k as usize]).collect())
             }
-            vector::EXTRACT_STRIDED_SLICE => (dot(&self.integer_list(op, "offsets"), &strides), strides),
+            vector::EXTRACT_STRIDED_SLICE => (dot(&vector::slice_offsets(self.module, op), &strides), strides),
             _ => return None,
         };
         Some(self.permute(numbers, &sources, |lane| (0, place(lane, shape, start, &steps))))
@@ -138,7 +134,7 @@ impl<'m> Lowerer<'m> {
         let strides = Strided::row_major(shape).strides;
         let index = |lane: usize, dimension: usize| lane as i64 / strides[dimension] % shape[dimension];
         if module.kind(op) == vector::CONSTANT_MASK {
-            let ends = self.integer_list(op, "mask_dim_sizes");
+            let ends = vector::mask_sizes(self.module, op);
             return self
                 .constant_lanes(numbers, |lane| ends.iter().enumerate().all(|(k, &end)| index(lane, k) < end).into());
         }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use tightloop_interfaces::TrapKind;
-use tightloop_ir::dialect::{Mixed, Slice, memref, reassociation};
+use tightloop_ir::dialect::{Mixed, Slice, memref, output_shape, reassociation};
 use tightloop_ir::{self as ir};
 
 use super::{Field, Lowerer, MemrefRepr, Outcome, Parts, Repr};
@@ -229,7 +229,7 @@ impl<'m> Lowerer<'m> {
     }
 
     fn transpose(&mut self, op: ir::Op, view: &mut View) -> Option<()> {
-        let order = self.module.as_affine_map(self.module.property(op, "permutation")?)?.as_permutation()?;
+        let order = memref::permutation(self.module, op);
         view.dimensions = order.iter().map(|&dimension| view.dimensions[dimension]).collect();
         Some(())
     }
@@ -336,7 +336,7 @@ impl<'m> Lowerer<'m> {
 
     fn expand(&mut self, op: ir::Op, view: &mut View) -> Option<()> {
         let (module, source, one) = (self.module, view.clone(), self.int(1));
-        let sizes = self.mixed(&Mixed::list(module, op, "static_output_shape", &module.operands(op)[1..]));
+        let sizes = self.mixed(&output_shape(module, op));
         sizes.iter().for_each(|&size| self.check_size(size));
         view.dimensions = sizes.iter().map(|&size| Dimension { size, stride: one }).collect();
         for (group, whole) in reassociation(module, op)?.iter().zip(&source.dimensions) {

@@ -111,6 +111,12 @@ fn predicate_number(module: &Module, op: Op) -> Option<i64> {
 }
 
 impl AtomicKind {
+    /// The kind of a `memref.atomic_rmw`.
+    #[doc(hidden)]
+    pub fn of(module: &Module, op: Op) -> Self {
+        module.property(op, "kind").and_then(|kind| Self::from_number(module.as_integer(kind)?)).expect(VERIFIED)
+    }
+
     /// The op that combines the two values; `None` for `assign`.
     pub fn op_kind(self) -> Option<OpKind> {
         Some(match self {
@@ -232,4 +238,10 @@ fn compare(rewriter: &mut Rewriter<'_>, kind: OpKind, predicate: i64, operands: 
 pub fn select(rewriter: &mut Rewriter<'_>, condition: Value, yes: Value, no: Value) -> Value {
     let ty = rewriter.ty(yes);
     rewriter.create_value(NewOp::new(SELECT).operands(&[condition, yes, no]), ty)
+}
+
+/// Whether an `arith.truncf` names a way to round.
+#[doc(hidden)]
+pub fn has_rounding_mode(module: &Module, op: Op) -> bool {
+    module.property(op, "roundingmode").is_some()
 }

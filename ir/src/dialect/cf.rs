@@ -1,5 +1,6 @@
 //! The `cf` dialect: branches between blocks.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::VERIFIED;
@@ -38,6 +39,20 @@ impl Branch {
         &module.operands(self.0)[self.argument_range(module, successor)]
     }
 
+    /// The values that go to each successor in turn. Asking for each by its position would take quadratic time.
+    #[doc(hidden)]
+    pub fn all_arguments(self, module: &Module) -> impl Iterator<Item = &[Value]> {
+        let is_switch = module.kind(self.0) == SWITCH;
+        let mut rest = &module.operands(self.0)[self.argument_range(module, 0).start..];
+        (0..module.successors(self.0).len()).map(move |successor| {
+            let count = match successor.checked_sub(1) {
+                Some(case) if is_switch => self.case_sizes(module)[case] as usize,
+                _ => self.argument_range(module, successor).len(),
+            };
+            rest.split_off(..count).expect(VERIFIED)
+        })
+    }
+
     /// Changes the values that go to the successor at position `successor`.
     #[doc(hidden)]
     pub fn set_arguments(self, rewriter: &mut Rewriter<'_>, successor: usize, values: &[Value]) {
@@ -63,6 +78,15 @@ impl Branch {
 
     fn case_sizes(self, module: &Module) -> &[i64] {
         module.property(self.0, CASE_SEGMENTS).and_then(|sizes| module.as_integers(sizes)).expect(VERIFIED)
+    }
+}
+
+/// What a `cf.assert` says when it fails.
+#[doc(hidden)]
+pub fn assertion_message(module: &Module, op: Op) -> Cow<'_, str> {
+    match module.property(op, "msg").map(|text| module.attr_kind(text)) {
+        Some(AttrKind::String(bytes)) => String::from_utf8_lossy(bytes),
+        _ => panic!("{VERIFIED}"),
     }
 }
 

@@ -1,8 +1,8 @@
 //! The part of the `llvm` dialect that raw pointers need. It compiles only through the unchecked entry.
 
-use super::arith;
-use crate::OpKind;
+use super::{VERIFIED, arith};
 use crate::attr::keywords;
+use crate::{Module, Op, OpKind, Type};
 
 ops! { 12 "llvm";
     GETELEMENTPTR = "getelementptr", [PURE];
@@ -33,7 +33,31 @@ keywords! {
     }
 }
 
+/// What an `llvm.alloca` or an `llvm.getelementptr` counts in.
+#[doc(hidden)]
+pub fn element_type(module: &Module, op: Op) -> Type {
+    module.property(op, "elem_type").and_then(|ty| module.as_type(ty)).expect(VERIFIED)
+}
+
+/// The indices of an `llvm.getelementptr`, with [`DYNAMIC_INDEX`] for each that is an operand.
+#[doc(hidden)]
+pub fn constant_indices(module: &Module, op: Op) -> &[i64] {
+    module.property(op, "rawConstantIndices").and_then(|list| module.as_integers(list)).expect(VERIFIED)
+}
+
+/// The way to the member of an `llvm.extractvalue` or `llvm.insertvalue`.
+#[doc(hidden)]
+pub fn position(module: &Module, op: Op) -> &[i64] {
+    module.property(op, "position").and_then(|list| module.as_integers(list)).expect(VERIFIED)
+}
+
 impl AtomicOp {
+    /// The `bin_op` of an `llvm.atomicrmw`.
+    #[doc(hidden)]
+    pub fn of(module: &Module, op: Op) -> Self {
+        module.property(op, "bin_op").and_then(|number| Self::from_number(module.as_integer(number)?)).expect(VERIFIED)
+    }
+
     /// The op that makes the new value from the old and the given one, if one does.
     #[doc(hidden)]
     pub fn op_kind(self) -> Option<OpKind> {

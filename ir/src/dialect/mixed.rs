@@ -84,3 +84,9 @@ pub fn reassociation(module: &Module, op: Op) -> Option<Vec<Vec<usize>>> {
     let group = |&group| module.integer_list(group)?.into_iter().map(|dim| usize::try_from(dim).ok()).collect();
     module.as_array(module.property(op, "reassociation")?)?.iter().map(group).collect()
 }
+
+/// The sizes of the result of an `expand_shape`.
+#[doc(hidden)]
+pub fn output_shape(module: &Module, op: Op) -> Vec<Mixed> {
+    Mixed::list(module, op, "static_output_shape", &module.operands(op)[1..])
+}

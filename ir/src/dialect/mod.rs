@@ -66,7 +66,7 @@ pub mod vector;
 #[doc(hidden)]
 pub use access::Access;
 pub use memref::slice::Slice;
-pub use mixed::{Mixed, reassociation};
+pub use mixed::{Mixed, output_shape, reassociation};
 
 /// Each dialect's rows, at the number that its table starts with.
 pub(crate) static TABLES: [&[crate::OpDef]; 13] = [

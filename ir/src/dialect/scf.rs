@@ -1,6 +1,6 @@
 //! The `scf` dialect: structured control flow.
 
-use super::Mixed;
+use super::{Mixed, VERIFIED};
 use crate::{Block, Module, NewOp, Op, Rewriter, Type, Value};
 
 ops! { 6 "scf";
@@ -37,6 +37,12 @@ pub fn fill(rewriter: &mut Rewriter<'_>, block: Block, emit: impl FnOnce(&mut Re
         let yielded = emit(rewriter);
         yield_values(rewriter, &yielded);
     });
+}
+
+/// The value that leads an `scf.index_switch` to each region after the first.
+#[doc(hidden)]
+pub fn switch_cases(module: &Module, op: Op) -> &[i64] {
+    module.property(op, "cases").and_then(|cases| module.as_integers(cases)).expect(VERIFIED)
 }
 
 view! {

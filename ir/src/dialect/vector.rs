@@ -99,6 +99,34 @@ pub fn position(module: &Module, op: Op) -> Vec<Mixed> {
     Mixed::list(module, op, "static_position", &module.operands(op)[first..])
 }
 
+/// The row of its two operands that each row of a `vector.shuffle` takes; -1 stands for poison.
+#[doc(hidden)]
+pub fn shuffle_picks(module: &Module, op: Op) -> Vec<i64> {
+    integers(module, op, "mask")
+}
+
+/// Where the slice of a `vector.extract_strided_slice` or `vector.insert_strided_slice` starts.
+#[doc(hidden)]
+pub fn slice_offsets(module: &Module, op: Op) -> Vec<i64> {
+    integers(module, op, "offsets")
+}
+
+/// The dimension of its operand that each dimension of a `vector.transpose` is.
+#[doc(hidden)]
+pub fn permutation(module: &Module, op: Op) -> Vec<i64> {
+    integers(module, op, "permutation")
+}
+
+/// How many indices of each dimension a `vector.constant_mask` sets.
+#[doc(hidden)]
+pub fn mask_sizes(module: &Module, op: Op) -> Vec<i64> {
+    integers(module, op, "mask_dim_sizes")
+}
+
+fn integers(module: &Module, op: Op, name: &str) -> Vec<i64> {
+    module.property(op, name).and_then(|list| module.integer_list(list)).expect(VERIFIED)
+}
+
 /// Makes a `vector.broadcast` of a scalar or a smaller vector to `shape`.
 #[doc(hidden)]
 pub fn broadcast(rewriter: &mut Rewriter<'_>, value: Value, shape: &[i64]) -> Value {

@@ -2,9 +2,9 @@
 
 pub(super) mod slice;
 
-use super::{Mixed, arith, tensor};
+use super::{Mixed, VERIFIED, arith, tensor};
 use crate::types::{static_product, static_sum};
-use crate::{DYNAMIC, Layout, MemRefType, Module, NewOp, Op, Rewriter, Strided, Type, TypeKind, Value};
+use crate::{Attr, DYNAMIC, Layout, MemRefType, Module, NewOp, Op, Rewriter, Strided, Type, TypeKind, Value};
 use slice::Slice;
 
 ops! { 8 "memref";
@@ -28,6 +28,47 @@ ops! { 8 "memref";
     TRANSPOSE = "transpose", [PURE];
     EXTRACT_ALIGNED_POINTER_AS_INDEX = "extract_aligned_pointer_as_index", [PURE];
     EXTRACT_STRIDED_METADATA = "extract_strided_metadata", [PURE];
+}
+
+view! {
+    /// A `memref.global`.
+    #[doc(hidden)]
+    Global, GLOBAL
+}
+
+impl Global {
+    /// The type of the memref.
+    pub fn ty(self, module: &Module) -> Type {
+        module.property(self.0, "type").and_then(|ty| module.as_type(ty)).expect(VERIFIED)
+    }
+
+    /// The elements, or `unit` if it is uninitialized. A declaration has none.
+    pub fn initial_value(self, module: &Module) -> Option<Attr> {
+        module.property(self.0, "initial_value")
+    }
+
+    /// Whether the program promises not to write it.
+    pub fn is_constant(self, module: &Module) -> bool {
+        module.property(self.0, "constant").is_some()
+    }
+}
+
+/// The global that a `memref.get_global` names, unless that is nested in another symbol.
+#[doc(hidden)]
+pub fn global_name(module: &Module, op: Op) -> Option<&str> {
+    module.as_symbol(module.property(op, "name")?)
+}
+
+/// The alignment in bytes that an allocation or a global asks for.
+#[doc(hidden)]
+pub fn alignment(module: &Module, op: Op) -> Option<i64> {
+    module.as_integer(module.property(op, "alignment")?)
+}
+
+/// The dimension of its operand that each dimension of a `memref.transpose` is.
+#[doc(hidden)]
+pub fn permutation(module: &Module, op: Op) -> Vec<usize> {
+    module.property(op, "permutation").and_then(|map| module.as_affine_map(map)?.as_permutation()).expect(VERIFIED)
 }
 
 /// The memref that the first result of `op` is a view of.
