@@ -19,6 +19,13 @@ pub(crate) enum Level {
     V4,
 }
 
+/// How functions call each other and the host, on x86-64.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum Convention {
+    SystemV,
+    Windows,
+}
+
 /// A processor, and how much of its vector width to use.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(crate) struct Cpu {
@@ -31,6 +38,7 @@ pub(crate) struct Cpu {
     /// mitigation of Downfall on the processors before Alder Lake and Sapphire Rapids, which brought AVX-VNNI.
     slow_gather: bool,
     vector_bits: u32,
+    convention: Convention,
 }
 
 impl Cpu {
@@ -51,12 +59,7 @@ impl Cpu {
                 level == Level::V4 && has!("avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vpopcntdq");
             let is_intel = std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Genu");
             let slow_gather = !(is_intel && has!("avxvnni"));
-            // The wide generator knows only the System V calling convention.
-            Some(Cpu { late_avx512, slow_gather, ..Cpu::x86_64(level) }.with_max_vector_bits(if cfg!(windows) {
-                128
-            } else {
-                512
-            }))
+            Some(Cpu { late_avx512, slow_gather, ..Cpu::x86_64(level) })
         }
         #[cfg(not(target_arch = "x86_64"))]
         cfg!(target_arch = "aarch64").then(Cpu::aarch64)
@@ -76,11 +79,12 @@ impl Cpu {
             Level::V3 => 256,
             Level::V4 => 512,
         };
-        Cpu { arch: Arch::X86_64, level, late_avx512: false, slow_gather: false, vector_bits }
+        let convention = if cfg!(windows) { Convention::Windows } else { Convention::SystemV };
+        Cpu { arch: Arch::X86_64, level, late_avx512: false, slow_gather: false, vector_bits, convention }
     }
 
     pub(crate) fn aarch64() -> Cpu {
-        Cpu { arch: Arch::Aarch64, level: Level::V1, late_avx512: false, slow_gather: false, vector_bits: 128 }
+        Cpu { arch: Arch::Aarch64, ..Cpu::x86_64(Level::V1) }
     }
 
     /// Caps the width, at no less than 128 bits. Below 512 bits, no AVX-512 instruction is used.
@@ -97,6 +101,11 @@ impl Cpu {
         Cpu { late_avx512: true, slow_gather: true, ..Cpu::x86_64(Level::V4) }
     }
 
+    #[cfg(test)]
+    pub(crate) fn with_convention(self, convention: Convention) -> Cpu {
+        Cpu { convention, ..self }
+    }
+
     /// The same instructions, on narrower vectors.
     pub(crate) fn with_registers_of(self, vector_bits: u32) -> Cpu {
         Cpu { vector_bits, ..self }
@@ -104,6 +113,10 @@ impl Cpu {
 
     pub(crate) fn arch(self) -> Arch {
         self.arch
+    }
+
+    pub(crate) fn convention(self) -> Convention {
+        self.convention
     }
 
     /// Whether this is an x86-64 processor of at least that level.

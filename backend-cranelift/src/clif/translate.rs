@@ -4,14 +4,14 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, InstBuilder, MemFlagsData, types};
-use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, FunctionBuilderContext};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::legalize::Legalized;
 use crate::lir::{Binary, Block, Cfg, Edge, Exit, FloatCond, Function, Inst, IntCond, Lane, Op, Type, Unary, Value};
-use crate::target::{Cpu, Level};
+use crate::target::{Arch, Convention, Cpu, Level};
 
 /// Not `trusted`, which would promise alignment too.
 pub(super) const ACCESS: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -25,7 +25,12 @@ pub(super) fn translate(
 ) {
     let Legalized { function, cfg, uses, is_short } = legal;
     let params = function[Block::ENTRY].params.iter().map(|&param| function.ty(param));
-    out.signature = signature(isa.default_call_conv(), params, function.result.unwrap_or(Type::VOID));
+    let convention = match (cpu.arch(), cpu.convention()) {
+        (Arch::X86_64, Convention::SystemV) => CallConv::SystemV,
+        (Arch::X86_64, Convention::Windows) => CallConv::WindowsFastcall,
+        (Arch::Aarch64, _) => isa.default_call_conv(),
+    };
+    out.signature = signature(convention, params, function.result.unwrap_or(Type::VOID));
     let mut builder = FunctionBuilder::new(out, context);
     let stack = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, function.stack_bytes as u32, 4);
     let mut translator = Translator {
@@ -341,11 +346,7 @@ pub(super) fn clif_type(ty: Type) -> ir::Type {
     if ty.is_vector() { vector } else { scalar }
 }
 
-fn signature(
-    convention: cranelift_codegen::isa::CallConv,
-    params: impl Iterator<Item = Type>,
-    result: Type,
-) -> ir::Signature {
+fn signature(convention: CallConv, params: impl Iterator<Item = Type>, result: Type) -> ir::Signature {
     let param = |ty| AbiParam::new(clif_type(ty));
     let returns = (result != Type::VOID).then(|| param(result)).into_iter().collect();
     ir::Signature { params: params.map(param).collect(), returns, call_conv: convention }

@@ -27,7 +27,8 @@ pub(crate) use types::{Lane, Type};
 
 use smallvec::SmallVec;
 
-/// The most integer parameters of a function. With [`MAX_FLOAT_PARAMS`], this keeps all of them in registers.
+/// The most integer parameters of a function. With [`MAX_FLOAT_PARAMS`], this keeps all of them in registers,
+/// except on Windows.
 pub(crate) const MAX_INT_PARAMS: usize = 6;
 /// The most floating-point parameters of a function.
 pub(crate) const MAX_FLOAT_PARAMS: usize = 8;

@@ -1,7 +1,7 @@
 //! Turns allocated instructions into bytes: registers, spills, the frame, and all else that needs no address yet.
 //!
 //! ```text
-//! return address, saved registers | padding | old rsp | spill slots | the function's stack area |   <- rsp
+//! return address, saved registers | padding | old rsp | spill slots | stack area | outgoing arguments |   <- rsp
 //! ```
 //! There is no frame pointer, which frees a register. `rsp` is aligned for the widest spill.
 
@@ -12,17 +12,24 @@ use regalloc2::{Allocation, Edit, Function, InstOrEdit, Output, PReg, PRegSet, S
 use super::layout::{Assembled, Body, Ending, Patch, Target};
 use super::machine::{Inst, Kind, Program, Slot, set_address};
 use super::opcodes::{VMOVAPS, VMOVUPS_STORE};
-use super::registers::{self, CALLEE_SAVED, CALLER_SAVED, GPR, LOST_IN_THUNK, MASK, SLOT_BYTES, VECTOR};
+use super::registers::{self, GPR, LOST_IN_THUNK, MASK, SLOT_BYTES, VECTOR};
 use crate::object::{Failure, Limit};
+use crate::target::Convention;
 
 const PAGE_BYTES: i32 = 4096;
 /// The thunk's return address, and as much again to keep the stack aligned.
 const THUNK_BYTES: i32 = 16;
+/// What a convention keeps of a vector register.
+const KEPT_VECTOR_BYTES: u32 = 16;
 
 pub(super) struct Frame {
     saved: Vec<PReg>,
+    /// The vector registers that the caller expects back, each with a spill slot.
+    saved_vectors: Vec<(PReg, usize)>,
     /// The registers that the thunk of cold calls keeps, each with a spill slot.
     thunk: Option<Vec<(PReg, usize)>>,
+    /// What the thunk leaves to its callee, above the stack pointer.
+    shadow_bytes: i32,
     spills_start: i32,
     /// Of everything below the padding; 0 if `rsp` is left where the saved registers end.
     bytes: i32,
@@ -30,25 +37,32 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub(super) fn new(program: &Program, allocation: &Output) -> Result<Frame, Failure> {
+    pub(super) fn new(program: &Program, allocation: &Output, convention: Convention) -> Result<Frame, Failure> {
         let has = |kind| program.insts.iter().any(|inst| inst.kind == kind);
         let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
         let written: PRegSet = allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
         let (mut slots, has_thunk) = (allocation.num_spillslots, has(Kind::ColdCall));
-        let is_kept = |&register: &PReg| CALLER_SAVED.contains(register) && !LOST_IN_THUNK.contains(register);
-        let with_slot = |register: PReg| {
-            let size = program.spillslot_size(register.class());
+        let is_kept = |&register: &PReg| program.caller_saved.contains(register) && !LOST_IN_THUNK.contains(register);
+        let mut with_slot = |register: PReg, size: usize| {
             slots = slots.next_multiple_of(size) + size;
             (register, slots - size)
         };
-        let thunk = has_thunk.then(|| written.into_iter().filter(is_kept).map(with_slot).collect());
-        let spills_start = program.stack_bytes.next_multiple_of(program.vector_bytes.into());
+        let kept = written.into_iter().filter(is_kept);
+        let thunk = has_thunk.then(|| kept.map(|it| with_slot(it, program.spillslot_size(it.class()))).collect());
+        let owed = written.into_iter().filter(|&register| convention.callee_saved().contains(register));
+        let (saved, vectors): (Vec<_>, Vec<_>) = owed.partition(|register| register.class() == GPR);
+        let saved_vectors =
+            vectors.into_iter().map(|it| with_slot(it, (KEPT_VECTOR_BYTES / SLOT_BYTES) as usize)).collect();
+        let spills_start =
+            u64::from(program.outgoing_bytes) + program.stack_bytes.next_multiple_of(program.vector_bytes.into());
         let end = spills_start + slots as u64 * u64::from(SLOT_BYTES);
         let bytes = if end > 0 || has_thunk || has(Kind::Call) { end + 8 } else { 0 };
         Limit::STACK.check(bytes)?;
         Limit::SPILLS.check(end - spills_start)?;
         Ok(Frame {
-            saved: written.into_iter().filter(|&register| CALLEE_SAVED.contains(register)).collect(),
+            saved,
+            saved_vectors,
+            shadow_bytes: convention.argument_bytes(0) as i32,
             thunk,
             spills_start: spills_start as i32,
             bytes: bytes as i32,
@@ -58,7 +72,7 @@ impl Frame {
 
     /// The most stack that a call takes.
     pub(super) fn total_bytes(&self) -> u64 {
-        8 * (1 + self.saved.len() as u64) + (self.bytes + self.alignment + THUNK_BYTES) as u64
+        8 * (1 + self.saved.len() as u64) + (self.bytes + self.alignment + THUNK_BYTES + self.shadow_bytes) as u64
     }
 
     fn old_stack_pointer(&self) -> MemoryOperand {
@@ -119,7 +133,7 @@ struct Writer<'a> {
     patches: Vec<Patch>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// As if at address 0.
     fn write(&mut self, instruction: &Instruction) -> Result<(), IcedError> {
         self.length += self.encoder.encode(instruction, 0)?;
@@ -187,10 +201,24 @@ impl Writer<'_> {
         self.write(&Instruction::with1(Code::Push_r64, Register::R11)?)?;
         homes.clone().try_for_each(|(register, slot)| self.copy(register, slot))?;
         self.write(&Instruction::with(Code::VEX_Vzeroupper))?;
+        self.move_stack_pointer(-self.frame.shadow_bytes)?;
         self.write(&Instruction::with1(Code::Call_rm64, Register::R11)?)?;
+        self.move_stack_pointer(self.frame.shadow_bytes)?;
         homes.try_for_each(|(register, slot)| self.copy(slot, register))?;
         self.write(&Instruction::with1(Code::Pop_r64, Register::R11)?)?;
         self.write(&Instruction::with(Code::Retnq))
+    }
+
+    fn move_stack_pointer(&mut self, bytes: i32) -> Result<(), IcedError> {
+        if bytes == 0 { Ok(()) } else { self.write(&Instruction::with2(Code::Add_rm64_imm8, Register::RSP, bytes)?) }
+    }
+
+    fn saved_vectors(&self) -> impl Iterator<Item = (Register, MemoryOperand)> + use<'a> {
+        let frame = self.frame;
+        frame.saved_vectors.iter().map(|&(register, slot)| {
+            let offset = frame.spills_start + (slot as u32 * SLOT_BYTES) as i32;
+            (registers::name(register, KEPT_VECTOR_BYTES), MemoryOperand::with_base_displ(Register::RSP, offset.into()))
+        })
     }
 
     fn prologue(&mut self) -> Result<(), IcedError> {
@@ -223,11 +251,25 @@ impl Writer<'_> {
             MemoryOperand::with_base_displ(RAX, (-frame.bytes).into()),
         )?)?;
         self.write(&Instruction::with2(Code::And_rm64_imm8, RSP, -frame.alignment)?)?;
-        self.write(&Instruction::with2(Code::Mov_rm64_r64, frame.old_stack_pointer(), RAX)?)
+        self.write(&Instruction::with2(Code::Mov_rm64_r64, frame.old_stack_pointer(), RAX)?)?;
+        for (register, home) in self.saved_vectors() {
+            self.write(&Instruction::with2(Code::VEX_Vmovups_xmmm128_xmm, home, register)?)?;
+        }
+        let (arguments, area) = (8 * (frame.saved.len() as i32 + 1), self.program.outgoing_bytes as i32);
+        for &[from, to] in &self.program.stack_params {
+            let [from, to] = [(RAX, arguments + from), (RSP, area + to)]
+                .map(|(base, offset)| MemoryOperand::with_base_displ(base, offset.into()));
+            self.write(&Instruction::with2(Code::Mov_r64_rm64, R11, from)?)?;
+            self.write(&Instruction::with2(Code::Mov_rm64_r64, to, R11)?)?;
+        }
+        Ok(())
     }
 
     fn epilogue(&mut self) -> Result<(), IcedError> {
         let frame = self.frame;
+        for (register, home) in self.saved_vectors() {
+            self.write(&Instruction::with2(Code::VEX_Vmovups_xmm_xmmm128, register, home)?)?;
+        }
         if frame.bytes > 0 {
             self.write(&Instruction::with2(Code::Mov_r64_rm64, Register::RSP, frame.old_stack_pointer())?)?;
         }

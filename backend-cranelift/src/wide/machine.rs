@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::opcodes::after;
 use super::registers::{self, GPR, MASK};
 use crate::lir::FunctionId;
+use crate::target::Cpu;
 
 /// The contents of a vector register.
 pub(super) type Bytes = SmallVec<[u8; 64]>;
@@ -32,7 +33,10 @@ pub(super) struct Memory {
 #[derive(Clone, Copy)]
 pub(super) enum Base {
     Reg(VReg),
+    /// The function's stack area.
     Stack,
+    /// The arguments of the next call, which lie below that.
+    Outgoing,
     /// The constants behind the code.
     Pool,
     /// The start of a function, which the linker fills in.
@@ -144,6 +148,12 @@ pub(super) struct Program {
     pub(super) vector_bytes: u32,
     /// The size of what [`Base::Stack`] points into.
     pub(super) stack_bytes: u64,
+    /// The size of what [`Base::Outgoing`] points into, a multiple of `vector_bytes`.
+    pub(super) outgoing_bytes: u32,
+    /// For each parameter that arrives on the stack, its offset among the arguments and that of its copy in the area.
+    pub(super) stack_params: Vec<[i32; 2]>,
+    /// What a call may overwrite.
+    pub(super) caller_saved: PRegSet,
 }
 
 impl Reg {
@@ -159,13 +169,23 @@ impl Memory {
 }
 
 impl Program {
-    pub(super) fn reset(&mut self, vector_bytes: u32, stack_bytes: u64) {
+    pub(super) fn reset(&mut self, cpu: Cpu, stack_bytes: u64, outgoing_bytes: u32) {
         self.insts.clear();
         self.operands.clear();
         self.slots.clear();
         self.blocks.clear();
         self.pool.clear();
-        (self.vregs, self.vector_bytes, self.stack_bytes) = (0, vector_bytes, stack_bytes);
+        self.stack_params.clear();
+        (self.vregs, self.vector_bytes, self.stack_bytes) = (0, cpu.vector_bits() / 8, stack_bytes);
+        self.outgoing_bytes = outgoing_bytes.next_multiple_of(self.vector_bytes);
+        self.caller_saved = cpu.convention().caller_saved();
+    }
+
+    /// The offset of `size` more bytes in the stack area, aligned to their size.
+    pub(super) fn new_slot(&mut self, size: u32) -> i32 {
+        let offset = self.stack_bytes.next_multiple_of(size.into());
+        self.stack_bytes = offset + u64::from(size);
+        offset as i32
     }
 
     pub(super) fn new_vreg(&mut self, class: RegClass) -> VReg {
@@ -231,7 +251,8 @@ impl Program {
 
     fn bind_address(&mut self, template: &mut Instruction, position: u32, memory: Memory) {
         let base = if matches!(memory.base, Base::Pool | Base::Function(_)) { Register::RIP } else { Register::RSP };
-        set_address(template, position, base, memory.offset);
+        let start = if matches!(memory.base, Base::Stack) { self.outgoing_bytes as i32 } else { 0 };
+        set_address(template, position, base, memory.offset.wrapping_add(start));
         template.set_memory_index_scale(memory.scale.into());
         template.set_is_broadcast(memory.is_broadcast);
         if let Base::Reg(base) = memory.base {
@@ -247,6 +268,16 @@ impl Program {
         let Range { start, end } = self.insts[inst.index()].operands;
         start as usize..end as usize
     }
+}
+
+/// An operand that has to be in `home`.
+pub(super) fn reads(reg: Reg, home: PReg) -> Arg {
+    Arg::Implicit(Operand::reg_fixed_use(reg.vreg, home))
+}
+
+/// A result that appears in `home`.
+pub(super) fn writes(reg: Reg, home: PReg) -> Arg {
+    Arg::Implicit(Operand::reg_fixed_def(reg.vreg, home))
 }
 
 /// The 32-bit or the 64-bit form, as the register requires.
@@ -310,7 +341,7 @@ impl regalloc2::Function for Program {
 
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
         let mut clobbers = match self.insts[inst.index()].kind {
-            Kind::Call => registers::CALLER_SAVED,
+            Kind::Call => self.caller_saved,
             Kind::ColdCall => registers::LOST_IN_THUNK,
             _ => return PRegSet::empty(),
         };

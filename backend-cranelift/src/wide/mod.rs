@@ -55,7 +55,7 @@ impl Workspace {
             checker.prepare(allocation);
             checker.run().map_err(internal)?;
         }
-        let frame = Frame::new(program, allocation)?;
+        let frame = Frame::new(program, allocation, cpu.convention())?;
         let (bytes, relocations) =
             layout::lay_out(program, &encode::encode(program, allocation, &frame).map_err(internal)?);
         Ok(Object { bytes, alignment: layout::LINE_BYTES as u32, relocations, frame_bytes: frame.total_bytes() })

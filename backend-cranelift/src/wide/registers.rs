@@ -1,10 +1,10 @@
-//! The registers of x86-64, and their roles in the System V calling convention.
+//! The registers of x86-64, and their roles in the calling conventions of System V and of Windows.
 
 use iced_x86::Register;
 use regalloc2::{MachineEnv, PReg, PRegSet, RegClass};
 
 use crate::lir::Type;
-use crate::target::Cpu;
+use crate::target::{Convention, Cpu};
 
 pub(super) const GPR: RegClass = RegClass::Int;
 /// Holds scalar floats too.
@@ -20,15 +20,9 @@ pub(super) const RDX: PReg = PReg::new(2, GPR);
 pub(super) const R11: PReg = PReg::new(11, GPR);
 /// All but `rsp`.
 pub(super) const GPR_COUNT: u32 = 15;
-/// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
-const INT_ARGUMENTS: [usize; 6] = [7, 6, 2, 1, 8, 9];
-/// `rbx`, `rbp` and `r12` to `r15`.
-pub(super) const CALLEE_SAVED: PRegSet = set(GPR, 0xf028);
-/// All but those and `rsp`.
-const SCRATCH: u32 = 0x0fc7;
+const ALL_GPRS: u32 = 0xffef;
 /// `k0` cannot be a write mask.
 const MASKS: u32 = 0xfe;
-pub(super) const CALLER_SAVED: PRegSet = with(with(set(GPR, SCRATCH), VECTOR, !0), MASK, MASKS);
 /// The registers that hold a result or the callee.
 pub(super) const LOST_IN_THUNK: PRegSet = set(VECTOR, 1).with(RAX).with(R11);
 
@@ -40,17 +34,80 @@ pub(super) fn class_of(ty: Type) -> RegClass {
     }
 }
 
-/// The registers that pass arguments of these classes.
-pub(super) fn arguments(classes: impl Iterator<Item = RegClass>) -> impl Iterator<Item = PReg> {
-    let (mut ints, mut floats) = (INT_ARGUMENTS.into_iter(), 0..);
-    classes.map_while(move |class| Some(PReg::new(if class == GPR { ints.next() } else { floats.next() }?, class)))
+/// Where an argument travels.
+#[derive(Clone, Copy)]
+pub(super) enum Passed {
+    In(PReg),
+    /// This far above the stack pointer, just before the call.
+    OnStack(i32),
 }
 
+impl Convention {
+    /// The general registers that a function has to keep, and the vector registers whose low 128 bits it has to.
+    pub(super) fn callee_saved(self) -> PRegSet {
+        with(set(GPR, self.kept_gprs()), VECTOR, self.kept_vectors())
+    }
+
+    /// What a call may overwrite. No convention keeps a whole vector register.
+    pub(super) fn caller_saved(self) -> PRegSet {
+        with(with(set(GPR, ALL_GPRS & !self.kept_gprs()), VECTOR, !0), MASK, MASKS)
+    }
+
+    pub(super) fn kept_gpr_count(self) -> u32 {
+        self.kept_gprs().count_ones()
+    }
+
+    /// Where arguments of these classes go.
+    pub(super) fn arguments(self, classes: impl Iterator<Item = RegClass>) -> impl Iterator<Item = Passed> {
+        let (mut ints, mut floats) = (0.., 0..);
+        classes.enumerate().map_while(move |(position, class)| {
+            let number = match (self, class) {
+                // `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
+                (Convention::SystemV, GPR) => [7, 6, 2, 1, 8, 9][ints.next()?],
+                (Convention::SystemV, _) => floats.next()?,
+                (Convention::Windows, _) if position >= 4 => return Some(Passed::OnStack(8 * position as i32)),
+                // `rcx`, `rdx`, `r8` and `r9`.
+                (Convention::Windows, GPR) => [1, 2, 8, 9][position],
+                (Convention::Windows, _) => position,
+            };
+            Some(Passed::In(PReg::new(number, class)))
+        })
+    }
+
+    /// The bytes above the stack pointer that belong to a callee with this many arguments.
+    pub(super) fn argument_bytes(self, count: usize) -> u32 {
+        match self {
+            Convention::SystemV => 0,
+            // The first four have their places too, which the callee may use as it likes.
+            Convention::Windows => 8 * count.max(4) as u32,
+        }
+    }
+
+    fn kept_gprs(self) -> u32 {
+        match self {
+            // `rbx`, `rbp` and `r12` to `r15`.
+            Convention::SystemV => 0xf028,
+            // Those, `rsi` and `rdi`.
+            Convention::Windows => 0xf0e8,
+        }
+    }
+
+    fn kept_vectors(self) -> u32 {
+        match self {
+            Convention::SystemV => 0,
+            // `xmm6` to `xmm15`.
+            Convention::Windows => 0xffc0,
+        }
+    }
+}
+
+/// The registers that cost nothing to use are preferred.
 pub(super) fn environment(cpu: Cpu) -> MachineEnv {
-    let vectors = set(VECTOR, u32::MAX >> (32 - cpu.vector_registers()));
+    let (gprs, vectors) = (cpu.convention().kept_gprs(), cpu.convention().kept_vectors());
+    let all_vectors = u32::MAX >> (32 - cpu.vector_registers());
     MachineEnv {
-        preferred_regs_by_class: [set(GPR, SCRATCH), set(MASK, MASKS), vectors],
-        non_preferred_regs_by_class: [CALLEE_SAVED, PRegSet::empty(), PRegSet::empty()],
+        preferred_regs_by_class: [set(GPR, ALL_GPRS & !gprs), set(MASK, MASKS), set(VECTOR, all_vectors & !vectors)],
+        non_preferred_regs_by_class: [set(GPR, gprs), PRegSet::empty(), set(VECTOR, vectors)],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     }

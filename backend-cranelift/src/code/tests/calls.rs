@@ -1,7 +1,7 @@
 //! What the model leaves out: calls, frames, atomics, listings and the life of code.
 
 use super::super::{Code, Error, Generator, Listing};
-use super::cpus;
+use super::{call_first, cpus, cpus_and_conventions, host_function};
 use crate::lir::{Address, Binary, Block, Builder, Cast, Function, FunctionId, IntCond, Lane, Type, Value};
 use crate::target::{Cpu, Level};
 
@@ -20,13 +20,13 @@ fn finish(mut builder: Builder, result: Value) -> Function {
 }
 
 /// Calls the first function, which takes and gives an `i64`.
-fn call(code: &Code, argument: i64) -> i64 {
+fn call(cpu: Cpu, code: &Code, argument: i64) -> i64 {
     // SAFETY: every test builds its first function with this signature, and passes only addresses that it owns.
-    unsafe { std::mem::transmute::<*const u8, extern "C" fn(i64) -> i64>(code.address(FunctionId(0)))(argument) }
+    unsafe { call_first(cpu, code, argument) }
 }
 
 fn runnable() -> impl Iterator<Item = Cpu> {
-    cpus().into_iter().filter(|cpu| cpu.runs_on_host())
+    cpus_and_conventions().into_iter().filter(|cpu| cpu.runs_on_host())
 }
 
 fn adder(bits: u32, addend: i64) -> Function {
@@ -37,7 +37,8 @@ fn adder(bits: u32, addend: i64) -> Function {
 
 #[test]
 fn the_generators_call_each_other_and_the_host() {
-    extern "C" fn weigh(a: i64, x: f64, b: i64, c: i64, y: f32, d: i64, e: i64, f: i64) -> f64 {
+    #[expect(clippy::too_many_arguments, reason = "as many as a call may have")]
+    fn weigh(a: i64, x: f64, b: i64, c: i64, y: f32, d: i64, e: i64, f: i64) -> f64 {
         (a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f) as f64 + 7.0 * x + 8.0 * f64::from(y)
     }
     const PARAMS: [Type; 8] = [Type::I64, Type::F64, Type::I64, Type::I64, Type::F32, Type::I64, Type::I64, Type::I64];
@@ -64,10 +65,42 @@ fn the_generators_call_each_other_and_the_host() {
 
         let (mut builder, mut params) = start("inner", widths[1], &PARAMS, Type::F64);
         params.swap(0, 7);
-        let host = builder.bits(Type::I64, (weigh as *const ()).expose_provenance() as u64);
+        let host = builder.bits(Type::I64, host_function!(cpu, fn(a: i64, x: f64, b: i64, c: i64, y: f32, d: i64, e: i64, f: i64) -> f64 { weigh(a, x, b, c, y, d, e, f) }));
         let result = builder.call(host, &params, Type::F64);
         let code = Generator::new(cpu).compile(&[outer, finish(builder, result)]).unwrap();
-        assert_eq!(call(&code, 10), 2 * weigh(17, 11.0, 12, 13, 14.0, 15, 16, 10) as i64 + 100, "{cpu:?}");
+        assert_eq!(call(cpu, &code, 10), 2 * weigh(17, 11.0, 12, 13, 14.0, 15, 16, 10) as i64 + 100, "{cpu:?}");
+    }
+}
+
+/// Rust saves what it needs around a call, so only a caller of our own shows whether the callee has kept the rest.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn a_windows_caller_gets_its_registers_back() {
+    let on_windows = |cpu: &Cpu| cpu.convention() == crate::target::Convention::Windows;
+    for cpu in runnable().filter(on_windows) {
+        let (mut builder, params) = start("crowd", cpu.vector_bits(), &[Type::I64], Type::I64);
+        for ty in [Type::I64, Type::new(Lane::I64, cpu.vector_bits() / 64)] {
+            let at = |k: i64| Address::new(params[0]).offset(8 * k);
+            let all = Vec::from_iter((0..40).map(|k| builder.load(ty, at(k))));
+            all.iter().rev().zip(0..).for_each(|(&value, k)| builder.store(value, at(k)));
+        }
+        let code = Generator::new(cpu).compile(&[finish(builder, params[0])]).unwrap();
+        let mut memory = [0_i64; 48];
+        let (mut ints, mut floats) = ([1_i64, 2, 3, 4, 5, 6], [1.0_f64, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0]);
+        // SAFETY: the function keeps to `memory`, and gets an aligned stack with the room that its convention asks for.
+        unsafe {
+            std::arch::asm!(
+                "sub rsp, 32", "call rax", "add rsp, 32",
+                in("rax") code.address(FunctionId(0)), in("rcx") memory.as_mut_ptr(),
+                inout("rsi") ints[0], inout("rdi") ints[1], inout("r12") ints[2],
+                inout("r13") ints[3], inout("r14") ints[4], inout("r15") ints[5],
+                inout("xmm6") floats[0], inout("xmm7") floats[1], inout("xmm8") floats[2], inout("xmm9") floats[3],
+                inout("xmm10") floats[4], inout("xmm11") floats[5], inout("xmm12") floats[6],
+                inout("xmm13") floats[7], inout("xmm14") floats[8], inout("xmm15") floats[9],
+                clobber_abi("win64"),
+            );
+        }
+        assert_eq!((ints, floats), ([1, 2, 3, 4, 5, 6], std::array::from_fn(|k| k as f64 + 1.0)), "{cpu:?}");
     }
 }
 
@@ -89,7 +122,7 @@ fn the_reported_frame_holds_all_that_a_call_takes() {
         let (deeper, own) = (builder.call(itself, &[pointer], Type::I64), builder.load(Type::I64, last));
         let distance = builder.sub(own, deeper);
         let code = Generator::new(cpu).compile(&[finish(builder, distance)]).unwrap();
-        let frame = call(&code, 0) as u64;
+        let frame = call(cpu, &code, 0) as u64;
         assert!((u64::from(bytes) + 64..=code.max_frame_bytes()).contains(&frame), "{frame} bytes for {cpu:?}");
         assert_eq!(frame % 16, 0);
     }
@@ -121,7 +154,7 @@ fn compare_and_swap_gives_what_it_found() {
         let code = Generator::new(cpu).compile(&[finish(builder, found)]).unwrap();
         let mut cell = u64::MAX;
         let address = (&raw mut cell).expose_provenance() as i64;
-        assert_eq!([call(&code, address), call(&code, address)], [-1, 5]);
+        assert_eq!([call(cpu, &code, address), call(cpu, &code, address)], [-1, 5]);
         assert_eq!(cell, !ty.ones() | 5);
     }
 }
@@ -160,7 +193,10 @@ fn threads_share_a_generator_and_code() {
             let (generator, shared) = (&generator, &shared);
             scope.spawn(move || {
                 for addend in 0..50 {
-                    assert_eq!(call(&generator.compile(&[adder(bits, addend)]).unwrap(), call(shared, 1)), 8 + addend);
+                    assert_eq!(
+                        call(cpu, &generator.compile(&[adder(bits, addend)]).unwrap(), call(cpu, shared, 1)),
+                        8 + addend
+                    );
                 }
             });
         }

@@ -7,10 +7,12 @@ mod model;
 mod operations;
 mod programs;
 
-use super::{Generator, Listing};
+use std::mem::transmute;
+
+use super::{Code, Generator, Listing};
 use crate::lir::random::{Random, seeds};
 use crate::lir::{Address, Block, Builder, Function, FunctionId, Lane, Type, Value};
-use crate::target::{Cpu, Level};
+use crate::target::{Convention, Cpu, Level};
 use model::{Model, float, float_bits, little_endian};
 
 const LANES: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, Lane::F64];
@@ -19,8 +21,52 @@ const LANES: [Lane; 6] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64, Lane::F32, 
 fn cpus() -> Vec<Cpu> {
     let mut cpus = [Level::V1, Level::V2, Level::V3, Level::V4].map(Cpu::x86_64).to_vec();
     cpus.extend([Cpu::x86_64(Level::V3).with_max_vector_bits(128), Cpu::zen4(), Cpu::aarch64()]);
-
     cpus
+}
+
+/// Those, and some with the calling convention that the host does not use.
+fn cpus_and_conventions() -> Vec<Cpu> {
+    let other = if cfg!(windows) { Convention::SystemV } else { Convention::Windows };
+    let wide = [Level::V3, Level::V4].map(|level| Cpu::x86_64(level).with_convention(other));
+    cpus().into_iter().chain(wide).collect()
+}
+
+/// The address of a function that is defined in the calling convention of a processor.
+macro_rules! host_function {
+    ($cpu:expr, fn $params:tt -> $result:ty $body:block) => {{
+        #[cfg(target_arch = "x86_64")]
+        let function = {
+            extern "sysv64" fn system_v $params -> $result $body
+            extern "win64" fn windows $params -> $result $body
+            if $cpu.convention() == crate::target::Convention::Windows { windows as *const () } else { system_v as _ }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let function = {
+            extern "C" fn native $params -> $result $body
+            (native as *const (), $cpu).0
+        };
+        function.expose_provenance() as u64
+    }};
+}
+use host_function;
+
+/// Calls the first function.
+///
+/// # Safety
+/// It takes one `i64`, and does nothing with it that is not allowed. The result means something if it gives one.
+unsafe fn call_first(cpu: Cpu, code: &Code, argument: i64) -> i64 {
+    let address = code.address(FunctionId(0));
+    // SAFETY: the caller vouches for the signature, and the code was made for this convention.
+    unsafe {
+        match cpu.convention() {
+            #[cfg(target_arch = "x86_64")]
+            Convention::SystemV => transmute::<*const u8, extern "sysv64" fn(i64) -> i64>(address)(argument),
+            #[cfg(target_arch = "x86_64")]
+            Convention::Windows => transmute::<*const u8, extern "win64" fn(i64) -> i64>(address)(argument),
+            #[cfg(not(target_arch = "x86_64"))]
+            _ => transmute::<*const u8, extern "C" fn(i64) -> i64>(address)(argument),
+        }
+    }
 }
 
 /// Every scalar and vector type of the processor.
@@ -125,8 +171,6 @@ impl Probe {
             return;
         }
         let code = generator.compile(functions).unwrap_or_else(|error| panic!("{context}: {error}"));
-        // SAFETY: this is the signature that the function was built with.
-        let entry: unsafe extern "C" fn(*mut u8) = unsafe { std::mem::transmute(code.address(FunctionId(0))) };
         for _ in 0..rounds {
             let mut memory = vec![0xa5; self.size + 64];
             for &(at, ty) in &self.inputs {
@@ -136,7 +180,7 @@ impl Probe {
             }
             let model = Model::run(&function, &memory);
             // SAFETY: the model has just made the same accesses, all within the memory.
-            unsafe { entry(memory.as_mut_ptr()) };
+            unsafe { call_first(self.cpu, &code, memory.as_mut_ptr().expose_provenance() as i64) };
             if let Err(difference) = compare(&function, model, &memory) {
                 panic!("{context}: {difference}\n{function}\n{}", generator.listing(functions, Listing::Asm).unwrap());
             }

@@ -1,7 +1,7 @@
 //! Random programs with loops, branches, calls and more live values than registers, against the model.
 
 use super::operations::{BITWISE, FLOAT_BINARY, FLOAT_UNARY, INT_BINARY, INT_UNARY};
-use super::{Probe, cpus, seeds, types};
+use super::{Probe, cpus_and_conventions, host_function, seeds, types};
 use crate::lir::{Address, Binary, Cast, IntCond, Type, Value};
 
 /// The most iterations of a loop.
@@ -23,7 +23,7 @@ struct Program {
 
 #[test]
 fn random_programs() {
-    for cpu in cpus() {
+    for cpu in cpus_and_conventions() {
         for seed in seeds(30) {
             let mut probe = Probe::new(cpu, seed, seed % 4 != 0);
             let all: Vec<Type> = types(cpu).collect();
@@ -95,14 +95,18 @@ impl Program {
 
     fn call(&mut self) {
         /// Overwrites registers of every kind that the host's library uses.
-        extern "C" fn identity<T>(value: T) -> T {
+        fn identity<T>(value: T) -> T {
             std::hint::black_box(format!("{:?}", [0.1f64; 9].repeat(9)));
             value
         }
-        let callees = [(Type::I64, identity::<i64> as *const ()), (Type::F64, identity::<f64> as *const ())];
+        let cpu = self.probe.cpu;
+        let callees = [
+            (Type::I64, host_function!(cpu, fn(value: i64) -> i64 { identity(value) })),
+            (Type::F64, host_function!(cpu, fn(value: f64) -> f64 { identity(value) })),
+        ];
         let (ty, callee) = self.probe.random.pick(&callees);
         let (argument, builder) = (self.value(ty), &mut self.probe.builder);
-        let callee = builder.bits(Type::I64, callee.expose_provenance() as u64);
+        let callee = builder.bits(Type::I64, callee);
         self.visible.push(builder.call(callee, &[argument], ty));
     }
 

@@ -3,6 +3,7 @@
 //! Blocks and instructions are visited last to first, so every use of a value is seen before its definition. A user
 //! may absorb a load, a comparison or a constant, and a value whose register nobody has asked for is not computed.
 
+mod calls;
 mod masks;
 mod memory;
 mod operands;
@@ -18,14 +19,14 @@ use smallvec::SmallVec;
 
 use super::machine::{Arg, BlockData, Bytes, Kind, Program, Reg};
 use super::opcodes::Family;
-use super::registers::{self, GPR, MASK, class_of};
+use super::registers::{GPR, MASK, class_of};
 use crate::legalize::Legalized;
 use crate::lir::{Block, Cfg, Edge, Exit, Function, Inst, Op, Type};
 use crate::target::{Cpu, Level};
 
 pub(super) fn select(legal: &Legalized, cpu: Cpu, out: &mut Program) {
     let Legalized { function, cfg, uses, .. } = legal;
-    out.reset(cpu.vector_bits() / 8, function.stack_bytes);
+    out.reset(cpu, function.stack_bytes, calls::outgoing_bytes(function, cpu.convention()));
     let points = points(function, cfg);
     let mut selector = Selector {
         cpu,
@@ -165,11 +166,11 @@ impl Selector<'_> {
                 self.in_order(|this| this.inst(inst, result));
             }
         }
-        let params = data.params.iter().map(|&param| self.own_reg(param).vreg).collect();
+        let params: SmallVec<[Reg; 4]> = data.params.iter().map(|&param| self.own_reg(param)).collect();
         if block == Block::ENTRY {
-            self.receive_arguments(&params);
+            self.in_order(|this| this.receive_arguments(&params));
         } else {
-            self.out.blocks[number.index()].params = params;
+            self.out.blocks[number.index()].params = params.iter().map(|param| param.vreg).collect();
         }
         self.out.blocks[number.index()].insts = start..self.out.insts.len();
     }
@@ -191,13 +192,6 @@ impl Selector<'_> {
     fn connect(&mut self, from: regalloc2::Block, to: regalloc2::Block) {
         self.out.blocks[from.index()].successors.push(to);
         self.out.blocks[to.index()].predecessors.push(from);
-    }
-
-    fn receive_arguments(&mut self, params: &SmallVec<[VReg; 4]>) {
-        let homes = registers::arguments(params.iter().map(|param| param.class()));
-        let definitions =
-            params.iter().zip(homes).map(|(&param, home)| Arg::Implicit(Operand::reg_fixed_def(param, home)));
-        self.out.push(Kind::Entry, Code::INVALID, &definitions.collect::<SmallVec<[_; 4]>>());
     }
 
     fn inst(&mut self, inst: &Inst, result: Option<Reg>) {

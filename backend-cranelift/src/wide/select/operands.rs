@@ -94,6 +94,14 @@ impl Selector<'_> {
         self.emit(code, &[Arg::Write(to), from]);
     }
 
+    pub(super) fn store_register(&mut self, to: Memory, from: Reg) {
+        let code = match from.vreg.class() {
+            GPR => fitted(Code::Mov_rm32_r32, from),
+            _ => VMOVUPS_STORE.code(self.is_evex, from.bytes),
+        };
+        self.emit(code, &[Arg::Memory(to), Arg::Read(from)]);
+    }
+
     /// The value whose register holds this one in its low bits.
     fn source(&self, mut value: Value) -> Value {
         loop {

@@ -5,15 +5,12 @@
 //! iteration, and take long to decide so. It also gives up on a value that it has had to split twice, and then keeps
 //! it on the stack everywhere. So where calls or outer loops make registers scarce, an inner loop works on copies.
 
-use iced_x86::Code;
-
 use super::{Point, Selector};
 use crate::legalize::Legalized;
 use crate::lir::{Block, Loop, Op, Value};
 use crate::target::Cpu;
-use crate::wide::machine::{Arg, Base, Bytes, Memory, Reg, fitted};
-use crate::wide::opcodes::VMOVUPS_STORE;
-use crate::wide::registers::{CALLEE_SAVED, GPR, GPR_COUNT, MASK, VECTOR, class_of};
+use crate::wide::machine::{Arg, Base, Bytes, Memory, Reg};
+use crate::wide::registers::{GPR, GPR_COUNT, MASK, VECTOR, class_of};
 
 /// For the temporaries of one instruction, which the estimate does not see, and because the allocator seldom finds a
 /// fit that leaves no register over.
@@ -93,8 +90,11 @@ impl Budgets {
         }
         let budget = |(looped, pressure): (Loop, Pressure)| {
             let mut registers = [0; 3];
-            (registers[GPR as usize], registers[VECTOR as usize]) =
-                if pressure.calls { (CALLEE_SAVED.len(), 0) } else { (GPR_COUNT, cpu.vector_registers()) };
+            (registers[GPR as usize], registers[VECTOR as usize]) = if pressure.calls {
+                (cpu.convention().kept_gpr_count(), 0)
+            } else {
+                (GPR_COUNT, cpu.vector_registers())
+            };
             let around = GPRS_PER_OUTER_LOOP * (cfg.depth(cfg.header(looped)) - 1);
             Budget {
                 spare: std::array::from_fn(|class| registers[class].saturating_sub(pressure.peak[class] + RESERVE)),
@@ -148,10 +148,7 @@ impl Selector<'_> {
         let stand_in = if self.budgets.take(looped, class).is_some() {
             self.budgets.loops[looped.index()].works_on_copies.then(|| StandIn::Copy(self.temporary(inst.ty)))
         } else {
-            let size = u64::from(if class == GPR { 8 } else { inst.ty.bytes().max(16) });
-            let offset = self.out.stack_bytes.next_multiple_of(size);
-            self.out.stack_bytes = offset + size;
-            Some(StandIn::Frame(offset as i32))
+            Some(StandIn::Frame(self.out.new_slot(if class == GPR { 8 } else { inst.ty.bytes().max(16) })))
         };
         self.budgets.invariants[value.index()] = Some((looped, stand_in));
         self.budgets.unfilled.extend(stand_in.map(|stand_in| (self.cfg.preheader(looped), value, stand_in)));
@@ -174,14 +171,7 @@ impl Selector<'_> {
             let reg = self.own_reg(value);
             match stand_in {
                 StandIn::Copy(copy) => self.copy(copy, Arg::ReadAny(reg)),
-                StandIn::Frame(offset) => {
-                    let code = if reg.vreg.class() == GPR {
-                        fitted(Code::Mov_rm32_r32, reg)
-                    } else {
-                        VMOVUPS_STORE.code(self.is_evex, reg.bytes)
-                    };
-                    self.emit(code, &[Arg::Memory(Memory::at(Base::Stack, offset)), Arg::Read(reg)]);
-                }
+                StandIn::Frame(offset) => self.store_register(Memory::at(Base::Stack, offset), reg),
             }
         }
         for (_, bytes, reg) in self.budgets.hoisted.extract_if(.., |entry| entry.0 == block).collect::<Vec<_>>() {

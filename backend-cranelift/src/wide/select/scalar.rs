@@ -1,18 +1,16 @@
-//! Instructions whose result lies in a general register or in the flags, and calls.
+//! Instructions whose result lies in a general register or in the flags.
 //!
 //! Integers of 8 and 16 bits are computed in 32, with arbitrary bits above their own.
 
 use iced_x86::{Code, OpKind};
-use regalloc2::{Operand, PReg};
-use smallvec::SmallVec;
 
 use super::Selector;
 use super::operands::Reads;
-use crate::lir::{Binary, Cast, FloatCond, FunctionId, Inst, IntCond, Op, Type, Unary, Value};
-use crate::wide::machine::Arg::{self, Byte, Immediate, Implicit, Physical, Read, ReadAny, Update, Write};
-use crate::wide::machine::{Base, Condition, Kind, Memory, Reg, fitted};
+use crate::lir::{Binary, Cast, FloatCond, Inst, IntCond, Op, Type, Unary, Value};
+use crate::wide::machine::Arg::{self, Byte, Immediate, Physical, Read, ReadAny, Update, Write};
+use crate::wide::machine::{Base, Condition, Memory, Reg, fitted, reads, writes};
 use crate::wide::opcodes::*;
-use crate::wide::registers::{self, R11, RAX, RDX};
+use crate::wide::registers::{RAX, RDX};
 use crate::wide::table::{self, by_width};
 
 /// The 32-bit forms of an instruction whose second operand is a register or memory, a byte, or four bytes.
@@ -275,33 +273,7 @@ impl Selector<'_> {
         condition
     }
 
-    pub(super) fn call(&mut self, inst: &Inst, result: Option<Reg>) {
-        let regs: SmallVec<[Reg; 8]> = self.function.call_args(inst).iter().map(|&arg| self.reg(arg)).collect();
-        let homes = registers::arguments(regs.iter().map(|reg| reg.vreg.class()));
-        let mut args: SmallVec<[Arg; 8]> = regs.iter().zip(homes).map(|(&reg, home)| reads(reg, home)).collect();
-        args.extend(result.map(|result| writes(result, PReg::new(0, result.vreg.class()))));
-        let callee = &self.function[inst.args[0]];
-        if self.cfg.is_cold(self.here.block) {
-            args.push(reads(self.reg(inst.args[0]), R11));
-            self.out.push(Kind::ColdCall, Code::Call_rel32_64, &args);
-        } else if callee.op == Op::FunctionAddress {
-            self.out.push(Kind::Call, Code::Call_rel32_64, &args);
-            self.last_emitted().target = Some(FunctionId(callee.imm as u32));
-        } else {
-            args.push(Read(self.reg(inst.args[0])));
-            self.out.push(Kind::Call, Code::Call_rm64, &args);
-        }
-    }
-
-    fn last_emitted(&mut self) -> &mut crate::wide::machine::Inst {
+    pub(super) fn last_emitted(&mut self) -> &mut crate::wide::machine::Inst {
         self.out.insts.last_mut().expect("an instruction has just been emitted")
     }
-}
-
-fn reads(reg: Reg, home: PReg) -> Arg {
-    Implicit(Operand::reg_fixed_use(reg.vreg, home))
-}
-
-fn writes(reg: Reg, home: PReg) -> Arg {
-    Implicit(Operand::reg_fixed_def(reg.vreg, home))
 }
