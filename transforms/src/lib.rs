@@ -5,59 +5,33 @@
 
 #![forbid(unsafe_code)]
 
-mod alias;
-mod blocks;
-mod bufferize;
-mod canonicalize;
-mod catalog;
-mod cfg;
-mod compute;
-mod contract;
-mod counted;
-mod cse;
-mod expand_math;
-mod greedy;
-mod hints;
-mod inline;
-mod licm;
-mod lift;
+mod analysis;
+mod cost;
+mod driver;
+mod loops;
 mod lower;
-mod math_to_funcs;
-mod nest;
-mod options;
+mod math;
 mod pass;
-mod pipeline;
-mod promote;
-mod standard;
-mod symbol_dce;
-mod unroll;
-mod vectorize;
+mod rewrite;
+mod simplify;
+mod tensor;
 
+pub use driver::catalog::PassInfo;
+pub use driver::pipeline::{Observer, Pipeline};
+pub use loops::licm::Licm;
+pub use loops::subsets::{SubsetHoisting, hoist_subsets};
 #[doc(hidden)]
-pub use alias::MarkNoAlias;
-pub use bufferize::{Bufferize, ParameterLayout};
-pub use canonicalize::Canonicalize;
-pub use catalog::PassInfo;
-#[doc(hidden)]
-pub use contract::FuseMultiplyAdd;
-pub use cse::Cse;
-#[doc(hidden)]
-pub use expand_math::ExpandMath;
-pub use inline::Inline;
-pub use licm::{Licm, SubsetHoisting, hoist_invariants, hoist_invariants_from_regions, hoist_subsets};
-#[doc(hidden)]
-pub use lift::LiftCfToScf;
+pub use loops::{nest::VectorizeLoops, promote::PromoteMemory, unroll::UnrollLoops};
 pub use lower::{ExpandOps, LowerAffine};
 #[doc(hidden)]
 pub use lower::{LowerParallel, LowerVector};
-pub use math_to_funcs::MathToFuncs;
+pub use math::math_to_funcs::MathToFuncs;
 #[doc(hidden)]
-pub use nest::VectorizeLoops;
+pub use math::{contract::FuseMultiplyAdd, expand::ExpandMath};
 pub use pass::{Pass, PassContext, Remark};
-pub use pipeline::{Observer, Pipeline};
+pub use rewrite::hoist::{hoist_invariants, hoist_invariants_from_regions};
+pub use simplify::{canonicalize::Canonicalize, cse::Cse, inline::Inline, symbol_dce::SymbolDce};
 #[doc(hidden)]
-pub use promote::PromoteMemory;
-pub use symbol_dce::SymbolDce;
+pub use simplify::{lift::LiftCfToScf, no_alias::MarkNoAlias};
+pub use tensor::bufferize::{Bufferize, ParameterLayout};
 pub use tightloop_interfaces::Machine as Target;
-#[doc(hidden)]
-pub use unroll::UnrollLoops;

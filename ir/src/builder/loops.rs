@@ -3,7 +3,7 @@
 use super::operand::{IntoRaw, Raw};
 use super::values::{flatten, regroup};
 use super::{Builder, Expr, Operand, Outcome, Values};
-use crate::dialect::scf;
+use crate::dialect::{LoopHints, scf};
 use crate::{InsertionPoint, Op, Type};
 
 /// A counted loop that is not emitted yet; [`Builder::range`] makes one. Its bounds are compared as signed.
@@ -158,11 +158,9 @@ impl<'b> ForLoop<'b> {
             let inits = cx.values(inits)?;
             let op = scf::For::create(cx, bounds.map(Expr::value), &inits).op();
             let name = self.name.map(|name| cx.string_attr(&name));
-            let unroll = self.unroll.map(|factor| cx.integer_attr(Type::I64, factor.max(1).into()));
-            let vectorize = (!self.vectorize).then(|| cx.integer_attr(Type::I1, 0));
             cx.set_attribute(op, "tightloop.name", name);
-            cx.set_attribute(op, "tightloop.unroll", unroll);
-            cx.set_attribute(op, "tightloop.vectorize", vectorize);
+            let unroll = self.unroll.map(|factor| factor.max(1).into());
+            LoopHints { unroll, stays_scalar: !self.vectorize, ..LoopHints::default() }.set(cx, op);
             Ok(op)
         })
     }

@@ -54,6 +54,7 @@ pub mod bufferization;
 pub mod builtin;
 pub mod cf;
 pub mod func;
+mod hints;
 pub mod llvm;
 pub mod math;
 pub mod memref;
@@ -65,6 +66,8 @@ pub mod vector;
 
 #[doc(hidden)]
 pub use access::Access;
+#[doc(hidden)]
+pub use hints::LoopHints;
 pub use memref::slice::Slice;
 pub use mixed::{Mixed, output_shape, reassociation};
 

@@ -11,8 +11,9 @@ use tightloop_ir::dialect::arith::{AtomicKind, IntPredicate};
 use tightloop_ir::dialect::{Mixed, affine, arith, memref, scf, vector};
 use tightloop_ir::{AffineExpr, AffineOp, Block, Constraint, Diagnostic, NewOp, Op, OpKind, Rewriter, Type, Value};
 
-use crate::blocks::inline_body;
-use crate::{Pass, PassContext, compute};
+use crate::rewrite::blocks::inline_body;
+use crate::rewrite::compute;
+use crate::{Pass, PassContext};
 
 /// Rewrites the `affine` dialect as `scf`, `memref`, `vector` and `arith`.
 #[derive(Clone, Copy, Debug, Default)]

@@ -9,4 +9,3 @@ pub use affine::LowerAffine;
 pub use foreign::ExpandOps;
 pub use parallel::LowerParallel;
 pub use vector::LowerVector;
-pub(crate) use vector::unmask;

@@ -9,11 +9,12 @@
 //! What the parallel form allowed stays on record: the loops are marked as independent, and the arithmetic of a
 //! reduction as free to be regrouped.
 
-use tightloop_ir::dialect::{arith, scf};
+use tightloop_ir::dialect::{LoopHints, arith, scf};
 use tightloop_ir::{AttrKind, Block, Diagnostic, FastMath, Op, Rewriter, Value};
 
-use crate::blocks::{inline_body, yielded};
-use crate::{Pass, PassContext, hints};
+use crate::analysis::ops::yielded;
+use crate::rewrite::blocks::inline_body;
+use crate::{Pass, PassContext};
 
 /// Rewrites `scf.parallel`, and `scf.forall` on buffers, as nests of `scf.for`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,8 +46,7 @@ fn lower(rewriter: &mut Rewriter<'_>, op: Op, [lower, upper, steps]: &[Vec<Value
     rewriter.before(op);
     for dim in 0..steps.len() {
         let looped = scf::For::create(rewriter, [lower[dim], upper[dim], steps[dim]], &carried);
-        hints::copy(rewriter, op, looped.op());
-        hints::set_parallel(rewriter, looped.op());
+        LoopHints { is_parallel: true, ..LoopHints::of(rewriter, op).for_part() }.set(rewriter, looped.op());
         indices.push(looped.induction_var(rewriter));
         carried = looped.iter_args(rewriter).to_vec();
         rewriter.at_end(looped.body(rewriter));

@@ -1,15 +1,14 @@
 //! `--lower-vector`: leaves only one-dimensional vector accesses. Transfers, `vector.mask`, and loads, stores, gathers
 //! and scatters of any other rank are rewritten. Accesses to tensors stay until those are bufferized.
 
-mod mask;
 mod tile;
 
 use tightloop_ir::dialect::vector::{self, Transfer};
 use tightloop_ir::dialect::{Access, memref};
 use tightloop_ir::{AffineExpr, Diagnostic, DiagnosticKind, NewOp, Op, Rewriter, Value};
 
-pub(crate) use self::mask::unmask;
 use self::tile::{Axis, Tile};
+use crate::rewrite::mask::unmask;
 use crate::{Pass, PassContext};
 
 /// An access may become an op for each lane, so a short text could otherwise ask for any amount of code.

@@ -5,7 +5,7 @@ use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::dialect::{Access, Mixed, memref, scf, vector};
 use tightloop_ir::{NewOp, Op, OpKind, Rewriter, Type, Value};
 
-use crate::compute;
+use crate::rewrite::compute;
 
 /// One dimension of the vector.
 pub(super) struct Axis {

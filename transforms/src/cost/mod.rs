@@ -1,0 +1,3 @@
+//! What pays: estimates that steer the passes, and never decide what is legal.
+
+pub(crate) mod ops;

@@ -1,0 +1,8 @@
+//! Passes that make loops faster.
+
+pub(crate) mod licm;
+pub(crate) mod nest;
+pub(crate) mod promote;
+pub(crate) mod subsets;
+pub(crate) mod unroll;
+pub(crate) mod vectorize;

@@ -1,0 +1,11 @@
+//! Edits that several passes share. Whether one is legal is for its caller to know.
+
+pub(crate) mod blocks;
+pub(crate) mod cfg;
+pub(crate) mod compute;
+pub(crate) mod greedy;
+pub(crate) mod guard;
+pub(crate) mod hoist;
+pub(crate) mod mask;
+pub(crate) mod split;
+pub(crate) mod versions;

@@ -1,0 +1,3 @@
+//! Passes that work on tensors.
+
+pub(crate) mod bufferize;
