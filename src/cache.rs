@@ -2,43 +2,44 @@
 //! its keys.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tightloop_backend_cranelift::Program;
+use tightloop_backend_cranelift::internal::{PerProcess, Places};
 use tightloop_ir::{Diagnostic, Module, OpKind, Registry};
 
-#[derive(Debug)]
 pub(crate) struct Cache {
     capacity: usize,
-    contents: Mutex<Contents>,
+    contents: PerProcess<Mutex<Contents>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Contents {
-    entries: HashMap<Key, Entry>,
+    /// Each entry with the time of its last use.
+    entries: HashMap<Key, (Arc<Entry>, u64)>,
     clock: u64,
 }
 
 /// A module's text without locations, and the address of its registry if that defines ops of its own.
 type Key = (String, usize);
 
-#[derive(Debug)]
 struct Entry {
+    /// Never called, so that it holds nothing but code.
     program: Program,
-    last_used: u64,
     /// Keeps the address in the key from going to another registry.
     _registry: Arc<Registry>,
 }
 
 impl Cache {
     pub(crate) fn new(capacity: usize) -> Self {
-        Self { capacity, contents: Mutex::default() }
+        Self { capacity, contents: PerProcess::default() }
     }
 
     /// No lock is held while `compile` runs, so two threads that miss on one module at once both compile it.
     pub(crate) fn get_or_compile(
         &self,
-        module: Module,
+        mut module: Module,
         compile: impl FnOnce(Module) -> Result<Program, Diagnostic>,
     ) -> Result<Program, Diagnostic> {
         // Only valid IR is sure to be told apart by its text.
@@ -46,22 +47,20 @@ impl Cache {
         let registry = module.registry().clone();
         let is_extended = registry.defs().count() > OpKind::builtins().count();
         let key = (module.to_string(), if is_extended { Arc::as_ptr(&registry).addr() } else { 0 });
-        if let Some(program) = self.lock().get(&key) {
-            return Ok(program);
+        let places = Places::take(&mut module);
+        if let Some(entry) = self.lock().get(&key) {
+            return Ok(entry.program.with_places(places));
         }
-        let program = compile(module)?;
-        let mut contents = self.lock();
-        let entry = Entry { program: program.clone(), last_used: contents.tick(), _registry: registry };
-        contents.entries.insert(key, entry);
-        if contents.entries.len() > self.capacity {
-            let oldest = contents.entries.values().map(|entry| entry.last_used).min();
-            contents.entries.retain(|_, entry| Some(entry.last_used) != oldest);
+        let program = compile(module).map_err(|problem| places.restore(problem))?;
+        let own = program.with_places(places);
+        if !program.writes_globals() {
+            self.lock().insert(key, Entry { program, _registry: registry }, self.capacity);
         }
-        Ok(program)
+        Ok(own)
     }
 
     fn lock(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+        self.contents.get().lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -71,10 +70,25 @@ impl Contents {
         self.clock
     }
 
-    fn get(&mut self, key: &Key) -> Option<Program> {
+    fn get(&mut self, key: &Key) -> Option<Arc<Entry>> {
         let now = self.tick();
-        let entry = self.entries.get_mut(key)?;
-        entry.last_used = now;
-        Some(entry.program.clone())
+        let (entry, last_used) = self.entries.get_mut(key)?;
+        *last_used = now;
+        Some(entry.clone())
+    }
+
+    fn insert(&mut self, key: Key, entry: Entry, capacity: usize) {
+        let now = self.tick();
+        self.entries.insert(key, (Arc::new(entry), now));
+        if self.entries.len() > capacity {
+            let oldest = self.entries.values().map(|&(_, last_used)| last_used).min();
+            self.entries.retain(|_, &mut (_, last_used)| Some(last_used) != oldest);
+        }
+    }
+}
+
+impl fmt::Debug for Cache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cache").field("capacity", &self.capacity).finish_non_exhaustive()
     }
 }

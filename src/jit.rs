@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tightloop_backend_cranelift::internal::guarded;
 use tightloop_backend_cranelift::{Backend, Cancellation, Kernel, Listing, Program, Target};
 use tightloop_interfaces::{HostFn, HostFunctions};
 use tightloop_ir::{Diagnostic, DiagnosticKind, Module, ParseOptions, Registry};
@@ -55,7 +56,7 @@ impl Jit {
 
     /// Reads MLIR text, with the ops of [`JitBuilder::registry`]. To name its file, use [`Module::parse_with`].
     pub fn parse(&self, text: &str) -> Result<Module, Diagnostic> {
-        Module::parse_with(text, &ParseOptions::new().registry(self.registry.clone()))
+        guarded("reading text", || Module::parse_with(text, &ParseOptions::new().registry(self.registry.clone())))
     }
 
     /// Compiles a module that defines one public function, and gives that function.
@@ -72,7 +73,7 @@ impl Jit {
     pub fn compile_program(&self, module: Module) -> Result<Program, Diagnostic> {
         let compile = |module| self.backend.compile(&self.lower(module)?);
         match &self.cache {
-            Some(cache) => cache.get_or_compile(module, compile),
+            Some(cache) => guarded("compiling", || cache.get_or_compile(module, compile)),
             None => compile(module),
         }
     }
@@ -80,7 +81,7 @@ impl Jit {
     /// [`Self::compile_program`], which records each stage in `trace` and leaves the cache alone.
     pub fn compile_traced(&self, mut module: Module, trace: &mut Trace) -> Result<Program, Diagnostic> {
         let mut recorder = trace.start();
-        self.pipeline.run_observed(&mut module, &mut recorder)?;
+        guarded("running the passes", || self.pipeline.run_observed(&mut module, &mut recorder))?;
         let program = self.backend.compile(&module)?;
         recorder.finish(&program);
         Ok(program)
@@ -101,7 +102,7 @@ impl Jit {
 
     /// The module as the backend gets it.
     pub fn lower(&self, mut module: Module) -> Result<Module, Diagnostic> {
-        self.pipeline.run(&mut module)?;
+        guarded("running the passes", || self.pipeline.run(&mut module))?;
         Ok(module)
     }
 
@@ -186,14 +187,27 @@ impl JitBuilder {
         Self { registry: registry.into(), ..self }
     }
 
-    /// Caps the bytes that one call may have allocated at a time.
+    /// Caps the bytes that one call may have allocated at a time, its results included. The default is half of what
+    /// the process may use.
     pub fn memory_limit(self, bytes: usize) -> Self {
         Self { backend: self.backend.memory_limit(bytes), ..self }
     }
 
-    /// Makes kernels poll `cancellation`, so that another thread can stop a long call.
+    /// Makes kernels poll `cancellation`, so that another thread can stop all their calls.
     pub fn cancellation(self, cancellation: Cancellation) -> Self {
         Self { backend: self.backend.cancellation(cancellation), ..self }
+    }
+
+    /// Makes kernels poll even without a [`Self::cancellation`], so that [`Kernel::with_cancellation`] can stop one
+    /// call, by a switch or at a deadline.
+    pub fn cancellable(self, on: bool) -> Self {
+        Self { backend: self.backend.cancellable(on), ..self }
+    }
+
+    /// Makes the processor take subnormal floats for zeros during a call, as audio hosts want. A result that involves
+    /// one may then differ from the interpreter's.
+    pub fn flush_to_zero(self, on: bool) -> Self {
+        Self { backend: self.backend.flush_to_zero(on), ..self }
     }
 
     /// Names compiled code in `/tmp/perf-PID.map`, where Linux's `perf` looks for it.
@@ -201,8 +215,8 @@ impl JitBuilder {
         Self { backend: self.backend.perf_map(on), ..self }
     }
 
-    /// Keeps the `capacity` most recently used programs, and reuses one for any module of the same structure. Source
-    /// locations are no part of that, so errors name those of the module that was compiled.
+    /// Keeps the `capacity` most recently used programs, and reuses the code of one for any module of the same
+    /// structure. Faults name the positions of that module. A program that writes a global is compiled each time.
     pub fn cache(self, capacity: usize) -> Self {
         Self { cache: capacity, ..self }
     }

@@ -26,7 +26,7 @@
 //! | Fuse formulas over arrays | [`KernelBuilder`], [`Lazy`] |
 //! | Write loops and functions by hand | [`Module::build`], [`Builder`], [`Expr`], [`LoopEmitter`], [`Emit`] |
 //! | Compile, from a module or from MLIR text | [`Jit`] |
-//! | Call | [`Kernel`], [`Typed`], [`Arg`] |
+//! | Call | [`Kernel`], [`Typed`], [`Arg`], [`OwnedArray`] |
 //! | Add ops or passes | [`ir::OpDef`], [`interfaces`], [`transforms::Pass`] |
 //!
 //! A mistake in a program is a [`Diagnostic`], and a fault while it runs is a [`Trap`]. Neither can crash the host.
@@ -45,7 +45,7 @@ pub use tightloop_backend_cranelift::{
     Signature, Target, Typed,
 };
 pub use tightloop_interfaces::{
-    Arg, Element, ElementType, HostFn, HostFunctions, Interpreter, Scalar, Trap, TrapKind, View, ViewMut,
+    Arg, Element, ElementType, HostFn, HostFunctions, Interpreter, OwnedArray, Scalar, Trap, TrapKind, View, ViewMut,
 };
 pub use tightloop_ir::{Builder, Diagnostic, DiagnosticKind, Emit, Expr, Module, ParseOptions, Registry, Type};
 pub use tightloop_loop_emitter::{Array, Index, KernelBuilder, Lazy, LoopEmitter, Shape};
@@ -95,7 +95,7 @@ const _: () = {
     const fn is_handle<T: Send + Sync + Clone + 'static>() {}
     const fn is_error<T: std::error::Error + Send + Sync + 'static>() {}
     is_handle::<(Jit, JitBuilder, Program, Kernel, Typed<(f64, In<f64>, Out<f64>), f64>, Cancellation)>();
-    is_handle::<(Module, Pipeline, HostFunctions, ParseOptions, Trace, Scalar)>();
+    is_handle::<(Module, Pipeline, HostFunctions, ParseOptions, Trace, Scalar, OwnedArray)>();
     is_shareable::<(Registry, Signature, Arg<'_>, DynArg<'_>, Interpreter<'_>)>();
     is_error::<Diagnostic>();
     is_error::<Trap>();

@@ -1,17 +1,19 @@
 //! The options of the backend, and the way from a module to a program.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tightloop_interfaces::HostFunctions;
 use tightloop_ir::{Diagnostic, DiagnosticKind, Module};
 
 use crate::code::{self, Generator};
-use crate::kernel::Program;
+use crate::guard::guarded;
+use crate::kernel::{CallOptions, Program};
 use crate::lower::{Lowered, Settings, lower};
+use crate::runtime::cancellation::Cancellation;
+use crate::runtime::floats::FloatMode;
 use crate::runtime::threads::Threads;
+use crate::runtime::{PerProcess, memory};
 use crate::target::{Arch, Cpu, Level};
 
 /// Turns modules into machine code with safety checks. It takes the ops that a lowering pipeline leaves.
@@ -21,13 +23,12 @@ use crate::target::{Arch, Cpu, Level};
 pub struct Backend {
     target: Target,
     max_vector_bits: u32,
-    pub(crate) host_functions: HostFunctions,
-    pub(crate) memory_limit: usize,
-    pub(crate) cancellation: Option<Cancellation>,
-    pub(crate) threads: Option<Arc<Threads>>,
+    host_functions: HostFunctions,
+    calls: CallOptions,
+    threads: Option<Arc<Threads>>,
     perf_map: bool,
     /// Made on first use, for the processor that the options above it name.
-    generator: OnceLock<(Cpu, Arc<Generator>)>,
+    generator: Arc<PerProcess<OnceLock<(Cpu, Generator)>>>,
 }
 
 /// The processor to generate code for.
@@ -59,10 +60,6 @@ pub enum Listing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Capabilities(Cpu);
 
-/// A switch with which any thread can end the calls of the programs that were compiled with it.
-#[derive(Clone, Debug, Default)]
-pub struct Cancellation(Arc<AtomicBool>);
-
 impl Default for Backend {
     fn default() -> Self {
         Self::new()
@@ -70,30 +67,37 @@ impl Default for Backend {
 }
 
 impl Backend {
-    /// A backend for the host, with no host functions, no threads and a memory limit of 4 GiB.
+    /// A backend for the host, with no host functions, no threads and a memory limit of half of what the
+    /// process may use.
     pub fn new() -> Self {
         Self {
             target: Target::Host,
             max_vector_bits: u32::MAX,
             host_functions: HostFunctions::new(),
-            memory_limit: 1 << 32,
-            cancellation: None,
+            calls: CallOptions {
+                float_mode: FloatMode::IEEE,
+                memory_limit: memory::usable() / 2,
+                cancellation: None,
+                is_cancellable: false,
+                timer: Arc::default(),
+                kept_bytes: Arc::default(),
+            },
             threads: None,
             perf_map: false,
-            generator: OnceLock::new(),
+            generator: Arc::default(),
         }
     }
 
     /// Sets the processor. Code for one that the host is not still compiles, but its calls fail.
     #[must_use]
     pub fn target(self, target: Target) -> Self {
-        Self { target, generator: OnceLock::new(), ..self }
+        Self { target, generator: Arc::default(), ..self }
     }
 
     /// Caps the width of vector registers, at no less than 128 bits.
     #[must_use]
     pub fn max_vector_bits(self, bits: u32) -> Self {
-        Self { max_vector_bits: bits, generator: OnceLock::new(), ..self }
+        Self { max_vector_bits: bits, generator: Arc::default(), ..self }
     }
 
     /// Sets the functions that a program may declare and call.
@@ -105,13 +109,27 @@ impl Backend {
     /// Caps the bytes that one call may allocate, and separately those of a program's globals.
     #[must_use]
     pub fn memory_limit(self, bytes: usize) -> Self {
-        Self { memory_limit: bytes, ..self }
+        Self { calls: CallOptions { memory_limit: bytes, ..self.calls }, ..self }
     }
 
     /// Makes loops and calls poll `cancellation`.
     #[must_use]
     pub fn cancellation(self, cancellation: Cancellation) -> Self {
-        Self { cancellation: Some(cancellation), ..self }
+        Self { calls: CallOptions { cancellation: Some(cancellation), is_cancellable: true, ..self.calls }, ..self }
+    }
+
+    /// Sets whether loops and calls poll even without a [`Self::cancellation`], so that each call can have its own.
+    #[must_use]
+    pub fn cancellable(self, on: bool) -> Self {
+        let is_cancellable = on || self.calls.cancellation.is_some();
+        Self { calls: CallOptions { is_cancellable, ..self.calls }, ..self }
+    }
+
+    /// Sets whether the processor takes subnormal floats for zeros during a call.
+    #[must_use]
+    pub fn flush_to_zero(self, on: bool) -> Self {
+        let float_mode = if on { FloatMode::FLUSH_TO_ZERO } else { FloatMode::IEEE };
+        Self { calls: CallOptions { float_mode, ..self.calls }, ..self }
     }
 
     /// Sets whether the names of compiled functions are appended to `/tmp/perf-PID.map`, where `perf` finds them.
@@ -152,7 +170,7 @@ impl Backend {
 
     /// Verifies a module and compiles its public functions. No call of them can break memory safety.
     pub fn compile(&self, module: &Module) -> Result<Program, Diagnostic> {
-        self.link(module, self.lower(module, false)?)
+        guarded("generating code", || self.link(module, self.lower(module, false)?))
     }
 
     /// Like [`Self::compile`], but also takes the `llvm` ops. Accesses to memrefs are checked all the same.
@@ -161,7 +179,7 @@ impl Backend {
     /// Whatever arguments its kernels are called with, the module must use a pointer only where Rust could use a raw
     /// pointer in the same way. A pointer parameter takes a `usize`.
     pub unsafe fn compile_unchecked(&self, module: &Module) -> Result<Program, Diagnostic> {
-        self.link(module, self.lower(module, true)?)
+        guarded("generating code", || self.link(module, self.lower(module, true)?))
     }
 
     /// The text of the code for a module, `llvm` ops included. Its form may change between releases.
@@ -170,15 +188,16 @@ impl Backend {
             Listing::Clif => code::Listing::Clif,
             Listing::Asm => code::Listing::Asm,
         };
-        self.generator().1.listing(&self.lower(module, true)?.functions, listing).map_err(diagnose)
+        let list = || self.generator().1.listing(&self.lower(module, true)?.functions, listing).map_err(diagnose);
+        guarded("generating code", list)
     }
 
     pub(crate) fn cpu(&self) -> Cpu {
         self.generator().0
     }
 
-    fn generator(&self) -> &(Cpu, Arc<Generator>) {
-        self.generator.get_or_init(|| {
+    fn generator(&self) -> &(Cpu, Generator) {
+        self.generator.get().get_or_init(|| {
             let cpu = match self.target {
                 Target::Host => Cpu::host().unwrap_or_else(Cpu::aarch64),
                 Target::X86_64 => Cpu::for_arch(Arch::X86_64),
@@ -186,7 +205,7 @@ impl Backend {
                 Target::Aarch64 => Cpu::for_arch(Arch::Aarch64),
             };
             let cpu = cpu.with_max_vector_bits(self.max_vector_bits);
-            (cpu, Arc::new(Generator::new(cpu)))
+            (cpu, Generator::new(cpu))
         })
     }
 
@@ -195,16 +214,13 @@ impl Backend {
         let settings = Settings {
             cpu: self.cpu(),
             host_functions: &self.host_functions,
-            memory_limit: self.memory_limit,
-            cancellation: self.cancellation.as_ref().map(Cancellation::address),
+            memory_limit: self.calls.memory_limit,
+            is_cancellable: self.calls.is_cancellable,
+            cancellation: self.calls.cancellation.as_ref().map(Cancellation::address),
             threads: self.threads.as_ref(),
             is_unchecked,
         };
-        catch_unwind(AssertUnwindSafe(|| lower(module, &settings))).unwrap_or_else(|panic| {
-            let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            let message = format!("internal error while lowering: {}", reason.unwrap_or("a panic"));
-            Err(Diagnostic::new(DiagnosticKind::Internal, message))
-        })
+        lower(module, &settings)
     }
 
     fn link(&self, module: &Module, lowered: Lowered) -> Result<Program, Diagnostic> {
@@ -222,7 +238,7 @@ impl Backend {
             let refused = |error| Diagnostic::new(DiagnosticKind::Limit, format!("cannot write the perf map: {error}"));
             code.write_perf_map().map_err(refused)?;
         }
-        Program::new(module, self, lowered, code)
+        Program::new(module, self.calls.clone(), lowered, code)
     }
 }
 
@@ -265,31 +281,5 @@ impl Capabilities {
     /// Whether one instruction multiplies and adds, rounding once.
     pub fn has_fma(self) -> bool {
         self.0.has_fma()
-    }
-}
-
-impl Cancellation {
-    /// A switch that is off.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Makes calls end at their next poll, with a trap, until [`Self::reset`].
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    /// Lets calls run again.
-    pub fn reset(&self) {
-        self.0.store(false, Ordering::Relaxed);
-    }
-
-    /// Whether the switch is on.
-    pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    pub(crate) fn address(&self) -> usize {
-        self.0.as_ptr().expose_provenance()
     }
 }

@@ -1,14 +1,24 @@
 //! What a code generator makes of one function.
 
-use cranelift_module::ModuleReloc;
+use cranelift_codegen::binemit::Reloc;
+
+use crate::lir::FunctionId;
 
 /// The machine code of one function, not yet linked.
 pub(crate) struct Object {
     pub(crate) bytes: Vec<u8>,
     pub(crate) alignment: u32,
-    pub(crate) relocations: Vec<ModuleReloc>,
+    pub(crate) relocations: Vec<Relocation>,
     /// All the stack that a call takes before it calls another function.
     pub(crate) frame_bytes: u64,
+}
+
+/// A field of an [`Object`] that has to refer to a function.
+pub(crate) struct Relocation {
+    pub(crate) offset: u32,
+    pub(crate) kind: Reloc,
+    pub(crate) target: FunctionId,
+    pub(crate) addend: i64,
 }
 
 /// Why a generator gave up on a function.

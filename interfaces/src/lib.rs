@@ -16,7 +16,7 @@ mod subset;
 pub use effects::{Effect, Effects, effects, is_effect_free, is_removable};
 pub use eval::{Datum, Evaluate, Evaluation, Interpreter};
 pub use expand::Expand;
-pub use host::{Arg, Element, ElementType, HostFn, HostFunctions, Scalar, Trap, TrapKind, View, ViewMut};
+pub use host::{Arg, Element, ElementType, HostFn, HostFunctions, OwnedArray, Scalar, Trap, TrapKind, View, ViewMut};
 pub use loop_like::{Carried, Loop, LoopLike, NewYields, block_is_in_loop};
 pub use machine::Machine;
 pub use speculation::{Speculation, is_speculatable};
@@ -30,7 +30,10 @@ pub use {
 /// Shared with tightloop's other crates. Not part of the public API: any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::host::{ArgParts, Buffer, Cells, HostFunction, HostValue, ParamKind, Print, UntypedView};
+    pub use crate::host::{
+        ASSUMED_MEMORY, ArgParts, Axis, Buffer, Cells, Declaration, Elements, Extent, HostFunction, HostValue,
+        ParamKind, Print, Prototype, UntypedView, arrays_of, attribute, linux_memory,
+    };
     pub use crate::index::{AffineForm, Arithmetic, Division, Interval, Ranges, Term};
     pub use crate::machine::is_integer_division;
     pub use crate::reduction::{NoReduction, Reduction};

@@ -67,6 +67,12 @@ impl Module {
         self.ops[op].location
     }
 
+    /// Says that `op` came from elsewhere.
+    #[doc(hidden)]
+    pub fn relocate(&mut self, op: Op, location: Location) {
+        self.ops[op].location = location;
+    }
+
     /// Where the op stands in the text or the host's source that made it.
     pub fn position(&self, location: Location) -> Option<Position> {
         Some(Position::new(&self.names[location.file?], location.line, location.column))

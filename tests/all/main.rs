@@ -5,6 +5,7 @@ mod clients;
 #[cfg(feature = "cli")]
 mod command;
 mod differential;
+mod embedding;
 mod emitter;
 mod engines;
 mod every_op;
@@ -14,6 +15,7 @@ mod interpreter;
 mod limits;
 mod motion;
 mod reference;
+mod results;
 mod safety;
 #[path = "../support/mod.rs"]
 mod support;

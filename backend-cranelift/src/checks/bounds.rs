@@ -12,7 +12,7 @@
 //! go on to make an access that is out of bounds. A demand never moves past output, which would be lost.
 
 use smallvec::{SmallVec, smallvec};
-use tightloop_ir::Location;
+use tightloop_ir::{Location, Op};
 
 use super::rematerialize::compute;
 use super::{Checks, Linear};
@@ -83,6 +83,7 @@ pub(super) struct Demand {
 #[derive(Clone, Copy)]
 pub(super) struct Source {
     pub(super) location: Location,
+    pub(super) op: Option<Op>,
     /// How far inside the demand's span its own starts and ends, less the demand's growth.
     pub(super) margins: [i64; 2],
 }
@@ -195,7 +196,7 @@ impl Checks<'_> {
         if self.is_in_bounds(b, &span, size) {
             return;
         }
-        let sources = smallvec![Source { location: self.location, margins: [0, 0] }];
+        let sources = smallvec![Source { location: self.location, op: self.op, margins: [0, 0] }];
         let guards = guard.into_iter().collect();
         let mut demand = Demand { span, size, guards, sources, growth: [0, 0], is_dense: true, is_checked: false };
         let age = self.age_of(b, &demand, Value::NONE);

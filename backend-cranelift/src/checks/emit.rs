@@ -117,7 +117,11 @@ impl Checks<'_> {
             size: formula(&Linear::atom(demand.size)),
             guards: demand.guards.iter().map(|&guard| formula(&Linear::atom(guard))).collect(),
             is_dense: demand.is_dense,
-            ops: demand.sources.iter().map(|source| (self.place(source.location), margins(source))).collect(),
+            ops: demand
+                .sources
+                .iter()
+                .map(|source| (self.culprit(source.location, source.op), margins(source)))
+                .collect(),
         }
     }
 }

@@ -20,10 +20,11 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 use tightloop_interfaces::TrapKind;
-use tightloop_ir::{Location, Module};
+use tightloop_interfaces::internal::arrays_of;
+use tightloop_ir::{Location, Module, Op};
 
 use crate::lir::{Address, Block, Builder, Cast, IntCond, Type, Value};
-use crate::runtime::{Context, Place, Site};
+use crate::runtime::{Context, Culprit, Place, Site};
 
 pub(crate) use bounds::{Anchor, Counted, Entry, Span};
 pub(crate) use escapes::is_local;
@@ -44,6 +45,8 @@ pub(crate) struct Checks<'m> {
     pub(crate) sites: Vec<Site>,
     /// Of the op that is being lowered.
     pub(crate) location: Location,
+    /// The last op that was begun, whose arrays a fault of an index or a size names.
+    pub(crate) op: Option<Op>,
     pub(crate) facts: Facts,
     scopes: Vec<bounds::Scope>,
     /// The one cold block that returns a status.
@@ -53,7 +56,7 @@ pub(crate) struct Checks<'m> {
 impl<'m> Checks<'m> {
     pub(crate) fn new(module: &'m Module, earlier_sites: usize, location: Location) -> Self {
         let (sites, scopes) = (Vec::new(), Vec::new());
-        Checks { module, earlier_sites, sites, location, facts: Facts::default(), scopes, exit: None }
+        Checks { module, earlier_sites, sites, location, op: None, facts: Facts::default(), scopes, exit: None }
     }
 
     /// The number of sites in the program so far.
@@ -70,7 +73,7 @@ impl<'m> Checks<'m> {
         message: impl Into<Cow<'static, str>>,
         evidence: &[Value],
     ) {
-        let site = Site::Fault { place: self.place(self.location), kind, message: message.into() };
+        let site = Site::Fault { culprit: self.culprit(self.location, self.op), kind, message: message.into() };
         self.leave_if(b, failed, site, |_| evidence.into());
     }
 
@@ -81,13 +84,13 @@ impl<'m> Checks<'m> {
         failed: Value,
         evidence: impl FnOnce(&mut Builder) -> [Value; 2],
     ) {
-        self.leave_if(b, failed, Site::OutOfBounds(self.place(self.location)), |b| evidence(b)[..].into());
+        self.leave_if(b, failed, Site::OutOfBounds(self.culprit(self.location, self.op)), |b| evidence(b)[..].into());
     }
 
     /// Faults unless `outcome` is zero, with the trap that a helper of the runtime has left in the context.
     pub(crate) fn check_helper(&mut self, b: &mut Builder, outcome: Value) {
         let failed = b.icmp_imm(IntCond::Ne, outcome, 0);
-        self.leave_if(b, failed, Site::Helper(self.place(self.location)), |_| SmallVec::new());
+        self.leave_if(b, failed, Site::Helper(self.culprit(self.location, self.op)), |_| SmallVec::new());
     }
 
     /// Returns the status of a callee, unless it is zero.
@@ -132,7 +135,7 @@ impl<'m> Checks<'m> {
         })
     }
 
-    fn place(&self, location: Location) -> Place {
-        Place { position: self.module.position(location), origin: self.module.origin(location) }
+    fn culprit(&self, location: Location, op: Option<Op>) -> Culprit {
+        Culprit { place: Place::of(self.module, location), arrays: op.and_then(|op| arrays_of(self.module, op)) }
     }
 }

@@ -1,4 +1,6 @@
 //! Which memrefs a program may write, through any view, branch or call. A shared slice binds only to the others.
+//!
+//! The same flows tell which allocations may reach the host as results.
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -21,6 +23,7 @@ pub(crate) struct Writes {
     sources: HashMap<Holder, SmallVec<[Holder; 2]>>,
     pending: Vec<Holder>,
     written: HashSet<Holder>,
+    returned: HashSet<Holder>,
 }
 
 impl Writes {
@@ -82,13 +85,31 @@ impl Writes {
         self.pending.extend(results.map(|position| Holder::Returned(function.op(), position)));
     }
 
-    /// Follows each write back to all that it may be a write of. Comes after the last note.
-    pub(crate) fn solve(&mut self) {
-        while let Some(holder) = self.pending.pop() {
-            if self.written.insert(holder) {
-                self.pending.extend(self.sources.get(&holder).into_iter().flatten());
+    /// Follows each write, and each result of the `public` functions, back to all that it may be. Comes after the last
+    /// note.
+    pub(crate) fn solve(&mut self, module: &Module, public: &[Func]) {
+        let writes = std::mem::take(&mut self.pending);
+        self.written = self.all_sources(writes);
+        let results = |function: &Func| {
+            let (op, count) = (function.op(), function.signature(module).results.len());
+            (0..count).map(move |position| Holder::Returned(op, position))
+        };
+        self.returned = self.all_sources(public.iter().flat_map(results).collect());
+    }
+
+    fn all_sources(&self, mut pending: Vec<Holder>) -> HashSet<Holder> {
+        let mut found = HashSet::new();
+        while let Some(holder) = pending.pop() {
+            if found.insert(holder) {
+                pending.extend(self.sources.get(&holder).into_iter().flatten());
             }
         }
+        found
+    }
+
+    /// Whether a public function may return it. Only speed depends on the answer.
+    pub(crate) fn is_returned(&self, value: Value) -> bool {
+        self.returned.contains(&Holder::Value(value))
     }
 
     pub(crate) fn is_written(&self, value: Value) -> bool {

@@ -7,15 +7,15 @@ mod coverage;
 mod lanes;
 mod translate;
 
+use cranelift_codegen::ir::ExternalName;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{CodegenError, Context};
+use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
-use cranelift_module::{FuncId, ModuleReloc};
 
 use crate::legalize::{Coverage, legalize};
-use crate::lir::Function;
-use crate::object::{Failure, Limit, Object};
+use crate::lir::{Function, FunctionId};
+use crate::object::{Failure, Limit, Object, Relocation};
 use crate::target::{Arch, Cpu, Level};
 
 /// The return address and the saved frame pointer.
@@ -104,13 +104,18 @@ impl Workspace {
             other => Failure::Internal(format!("{other:?}")),
         })?;
         let buffer = &self.context.compiled_code().expect("it has just been compiled").buffer;
-        // The function's own id matters only for references into its middle, and there are none.
-        let relocate = |reloc| ModuleReloc::from_mach_reloc(reloc, &self.context.func, FuncId::from_u32(0));
+        let relocate = |&FinalizedMachReloc { offset, kind, ref target, addend }| match *target {
+            FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
+                let target = FunctionId(self.context.func.params.user_named_funcs()[name].index);
+                Ok(Relocation { offset, kind, target, addend })
+            }
+            _ => Err(Failure::Internal(format!("the code needs {}, which is not linked", target.display(None)))),
+        };
         let frame = buffer.frame_layout().expect("Cranelift describes every frame");
         Ok(Object {
             bytes: buffer.data().to_vec(),
             alignment: buffer.alignment.max(isa.function_alignment().preferred),
-            relocations: buffer.relocs().iter().map(relocate).collect(),
+            relocations: buffer.relocs().iter().map(relocate).collect::<Result<_, _>>()?,
             frame_bytes: u64::from(frame.frame_to_fp_offset) + FRAME_RECORD_BYTES,
         })
     }

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use cranelift_module::ModuleRelocTarget;
 use iced_x86::{Decoder, DecoderOptions, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind};
 use iced_x86::{SymbolResolver, SymbolResult};
 
@@ -14,10 +13,7 @@ pub(super) fn disassemble(object: &Object, functions: &[Function]) -> String {
     let callees: BTreeMap<u64, &str> = object
         .relocations
         .iter()
-        .filter_map(|relocation| match relocation.name {
-            ModuleRelocTarget::User { index, .. } => Some((relocation.offset.into(), &*functions[index as usize].name)),
-            _ => None,
-        })
+        .map(|relocation| (relocation.offset.into(), &*functions[relocation.target.0 as usize].name))
         .collect();
     let callee =
         |inst: &Instruction| callees.range(inst.ip()..inst.next_ip()).next().map(|(_, name)| name.escape_debug());

@@ -1,125 +1,118 @@
-//! Executable memory: links compiled functions into one mapping, and frees it when its owner is dropped.
+//! Executable memory. No thread can both write it and run it.
 
-use std::io::{self, Write};
-use std::ops::Range;
+use std::io;
 
-use cranelift_codegen::ir::Signature;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule, SystemMemoryProvider};
-use cranelift_module::{Module, ModuleResult, default_libcall_names};
+pub(super) use system::Executable;
 
-use super::{Error, Object};
-use crate::lir::{Function, FunctionId};
+#[cfg(not(target_os = "macos"))]
+mod system {
+    use memmap2::{Mmap, MmapMut};
+    use wasmtime_jit_icache_coherence::{clear_cache, pipeline_flush_mt};
 
-/// The room that the linker sets aside, on aarch64, for each call that might not reach its target.
-const VENEER_BYTES: usize = 24;
+    use super::io;
 
-/// Functions that can be called for as long as this lives.
-pub(crate) struct Code {
-    /// Present until the drop.
-    module: Option<JITModule>,
-    symbols: Vec<Symbol>,
-    max_frame_bytes: u64,
-}
+    /// A mapping that any thread can run until it is dropped.
+    pub(crate) struct Executable(Mmap);
 
-struct Symbol {
-    name: String,
-    addresses: Range<usize>,
-}
-
-// SAFETY: the module is all that is not `Sync`, and once it is linked only `drop` touches it.
-unsafe impl Sync for Code {}
-
-impl Code {
-    pub(super) fn link(isa: OwnedTargetIsa, functions: &[Function], objects: &[Object]) -> Result<Code, Error> {
-        let room =
-            |object: &Object| object.bytes.len() + object.alignment as usize + VENEER_BYTES * object.relocations.len();
-        let size = objects.iter().map(room).sum();
-        let signature = Signature::new(isa.default_call_conv());
-        let mut builder = JITBuilder::with_isa(isa, default_libcall_names());
-        builder.memory_provider(Box::new(OneMapping { system: SystemMemoryProvider::new(), size, free: None }));
-        let max_frame_bytes = objects.iter().map(|object| object.frame_bytes).max().unwrap_or(0);
-        let mut code = Code { module: None, symbols: Vec::with_capacity(objects.len()), max_frame_bytes };
-        let module = code.module.insert(JITModule::new(builder));
-        let refused = |error: cranelift_module::ModuleError| Error::Memory(error.to_string());
-        let mut ids = Vec::with_capacity(objects.len());
-        // Functions are numbered in the order of their declarations, which is how relocations name them.
-        for object in objects {
-            let id = module.declare_anonymous_function(&signature).map_err(refused)?;
-            module
-                .define_function_bytes(id, object.alignment.into(), &object.bytes, &object.relocations)
-                .map_err(refused)?;
-            ids.push(id);
+    impl Executable {
+        pub(crate) fn new(bytes: usize, write: impl FnOnce(&mut [u8]) -> io::Result<()>) -> io::Result<Self> {
+            let mut memory = MmapMut::map_anon(bytes)?;
+            write(&mut memory)?;
+            // SAFETY: these are the bytes of the mapping.
+            unsafe { clear_cache(memory.as_ptr().cast(), bytes) }
+                .map_err(|error| io::Error::other(error.to_string()))?;
+            let memory = memory.make_exec()?;
+            pipeline_flush_mt()
+                .map_err(|error| io::Error::other(format!("cannot show other cores the code: {error}")))?;
+            Ok(Self(memory))
         }
-        module.finalize_definitions().map_err(refused)?;
-        for ((id, function), object) in ids.into_iter().zip(functions).zip(objects) {
-            let start = module.get_finalized_function(id).expose_provenance();
-            code.symbols.push(Symbol { name: function.name.clone(), addresses: start..start + object.bytes.len() });
-        }
-        Ok(code)
-    }
 
-    pub(crate) fn address(&self, function: FunctionId) -> *const u8 {
-        std::ptr::with_exposed_provenance(self.symbols[function.0 as usize].addresses.start)
-    }
-
-    /// The most stack that any one of the functions takes, without those that it calls.
-    pub(crate) fn max_frame_bytes(&self) -> u64 {
-        self.max_frame_bytes
-    }
-
-    /// Appends the functions to the file in which `perf` looks for the symbols of this process.
-    pub(crate) fn write_perf_map(&self) -> io::Result<()> {
-        let mut lines = Vec::new();
-        for Symbol { name, addresses } in &self.symbols {
-            writeln!(lines, "{:x} {:x} {}", addresses.start, addresses.len(), name.escape_debug())?;
-        }
-        let path = format!("/tmp/perf-{}.map", std::process::id());
-        std::fs::OpenOptions::new().create(true).append(true).open(path)?.write_all(&lines)
-    }
-}
-
-impl Drop for Code {
-    fn drop(&mut self) {
-        if let Some(module) = self.module.take() {
-            // SAFETY: whoever calls an address of this code keeps the code alive until the call returns.
-            unsafe { module.free_memory() };
+        pub(crate) fn start(&self) -> *const u8 {
+            self.0.as_ptr()
         }
     }
 }
 
-/// Hands out parts of one mapping, so that every call reaches its target. Unlike Cranelift's arena, it costs no second
-/// mapping and reports the system's refusal as an error.
-struct OneMapping {
-    system: SystemMemoryProvider,
-    size: usize,
-    /// The addresses that are left, once they are mapped.
-    free: Option<Range<usize>>,
-}
+/// The hardened runtime kills a process that runs memory which was mapped without `MAP_JIT`.
+#[cfg(target_os = "macos")]
+mod system {
+    use std::ffi::c_void;
 
-impl JITMemoryProvider for OneMapping {
-    fn allocate(&mut self, size: usize, align: u64, kind: JITMemoryKind) -> io::Result<*mut u8> {
-        let free = match &mut self.free {
-            Some(free) => free,
-            None => {
-                let start = self.system.allocate(self.size, 1, kind)?.expose_provenance();
-                self.free.insert(start..start + self.size)
+    use super::io;
+
+    /// A mapping that any thread can run until it is dropped.
+    pub(crate) struct Executable {
+        start: *mut c_void,
+        bytes: usize,
+    }
+
+    // SAFETY: it owns its bytes, which never change once it is made.
+    unsafe impl Send for Executable {}
+    // SAFETY: as above.
+    unsafe impl Sync for Executable {}
+
+    impl Executable {
+        pub(crate) fn new(bytes: usize, write: impl FnOnce(&mut [u8]) -> io::Result<()>) -> io::Result<Self> {
+            let access = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+            let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_JIT;
+            // SAFETY: this asks for a new mapping at any address.
+            let start = unsafe { libc::mmap(std::ptr::null_mut(), bytes, access, flags, -1, 0) };
+            if start == libc::MAP_FAILED {
+                let advice = "a hardened host needs the entitlement com.apple.security.cs.allow-jit";
+                return Err(io::Error::other(format!("{}; {advice}", io::Error::last_os_error())));
             }
-        };
-        let start = free.start.next_multiple_of(align as usize);
-        if start + size > free.end {
-            return Err(io::Error::other("the code outgrew the room that was reserved for it"));
+            let memory = Self { start, bytes };
+            let writing = Writing::begin(&memory);
+            // SAFETY: the mapping is new, and this thread may now write it.
+            write(unsafe { std::slice::from_raw_parts_mut(start.cast(), bytes) })?;
+            drop(writing);
+            Ok(memory)
         }
-        free.start = start + size;
-        Ok(std::ptr::with_exposed_provenance_mut(start))
+
+        pub(crate) fn start(&self) -> *const u8 {
+            self.start.cast()
+        }
     }
 
-    unsafe fn free_memory(&mut self) {
-        // SAFETY: the caller makes the same promise.
-        unsafe { self.system.free_memory() }
+    impl Drop for Executable {
+        fn drop(&mut self) {
+            // SAFETY: whoever calls an address of this code keeps the code alive until the call returns.
+            unsafe { libc::munmap(self.start, self.bytes) };
+        }
     }
 
-    fn finalize(&mut self, branch_protection: BranchProtection) -> ModuleResult<()> {
-        self.system.finalize(branch_protection)
+    /// The time in which this thread may write the memory. On Apple's processors that is a switch of the thread's, which
+    /// has to be turned back whatever happens; on Intel's, it is the protection of the pages.
+    struct Writing<'m>(&'m Executable);
+
+    impl<'m> Writing<'m> {
+        fn begin(memory: &'m Executable) -> Self {
+            // SAFETY: this thread runs no generated code until the drop.
+            #[cfg(target_arch = "aarch64")]
+            unsafe {
+                libc::pthread_jit_write_protect_np(0);
+            }
+            Self(memory)
+        }
+    }
+
+    impl Drop for Writing<'_> {
+        #[cfg(target_arch = "aarch64")]
+        fn drop(&mut self) {
+            unsafe extern "C" {
+                fn sys_icache_invalidate(start: *mut c_void, bytes: usize);
+            }
+            // SAFETY: these are the bytes of the mapping, and nothing writes them again.
+            unsafe {
+                libc::pthread_jit_write_protect_np(1);
+                sys_icache_invalidate(self.0.start, self.0.bytes);
+            }
+        }
+
+        #[cfg(not(target_arch = "aarch64"))]
+        fn drop(&mut self) {
+            // SAFETY: these are the bytes of the mapping, and nothing writes them again.
+            unsafe { libc::mprotect(self.0.start, self.0.bytes, libc::PROT_READ | libc::PROT_EXEC) };
+        }
     }
 }

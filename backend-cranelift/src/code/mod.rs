@@ -1,6 +1,7 @@
 //! From the low-level IR to code that can be called: chooses a generator for each function and links the results.
 
 mod disassemble;
+mod link;
 mod memory;
 #[cfg(test)]
 mod tests;
@@ -18,7 +19,7 @@ use crate::target::{Arch, Cpu};
 use crate::wide;
 use disassemble::disassemble;
 
-pub(crate) use memory::Code;
+pub(crate) use link::Code;
 
 /// A thread does not hold on to the memory that a larger function took.
 const MAX_INSTS_TO_KEEP_WORKSPACE: usize = 10_000;
@@ -74,7 +75,7 @@ impl Generator {
             return Err(Error::ForeignCpu);
         }
         let objects = functions.iter().map(|function| guarded(function, |workspace| self.object(workspace, function)));
-        Code::link(self.isa.clone(), functions, &objects.collect::<Result<Vec<_>, _>>()?)
+        Code::link(functions, &objects.collect::<Result<Vec<_>, _>>()?)
     }
 
     /// Works for any processor, whatever the host is.

@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 use tightloop_interfaces::internal::{ArgParts, Buffer};
-use tightloop_interfaces::{Arg, Element, ElementType, Scalar, Trap, TrapKind};
+use tightloop_interfaces::{Arg, Element, ElementType, OwnedArray, Scalar, Trap, TrapKind};
 
 use super::bind::Frame;
 
-/// A scalar, a borrowed slice, array or vector, an [`Arg`], a [`DynArg`] or, with the feature `ndarray`, a view or a
+/// A scalar, a borrowed slice, array, vector or [`OwnedArray`], an [`Arg`], a [`DynArg`] or, with the feature `ndarray`, a view or a
 /// borrowed array of that crate. Nothing is copied.
 pub trait Argument: sealed::Argument {}
 
@@ -46,6 +46,8 @@ struct Strided {
     element: ElementType,
     first: *mut u8,
     is_mutable: bool,
+    /// Whether it comes from a pointer, so that it may overlap other arguments.
+    is_raw: bool,
     shape: SmallVec<[i64; 4]>,
     strides: SmallVec<[i64; 4]>,
 }
@@ -60,8 +62,10 @@ impl DynArg<'_> {
     ///
     /// # Safety
     /// While the result lives, each element must be initialized and valid to read and, if `is_mutable`, to write.
-    /// Nothing else may write it meanwhile, nor read it if `is_mutable`. Arguments of one call may overlap only if the
-    /// function's parameters are not `llvm.noalias`.
+    /// Nothing else may write it meanwhile, nor read it if `is_mutable`, but for other such arguments of one call.
+    ///
+    /// Arguments that overlap give the program's own result, or the call is refused: the optimizer takes an array that
+    /// is written to be apart from all others. Views that only interleave do not overlap.
     pub unsafe fn from_raw_parts(
         element: ElementType,
         first: *mut u8,
@@ -76,7 +80,8 @@ impl DynArg<'_> {
         } else if !first.addr().is_multiple_of(element.bytes()) {
             format!("the address {first:p} is not aligned for {element}")
         } else {
-            return Ok(Self(Contents::Strided(Strided::new(element, first, shape, strides, is_mutable), PhantomData)));
+            let strided = Strided { is_raw: true, ..Strided::new(element, first, shape, strides, is_mutable) };
+            return Ok(Self(Contents::Strided(strided, PhantomData)));
         };
         Err(Trap::new(TrapKind::Argument, problem))
     }
@@ -86,7 +91,7 @@ impl Strided {
     fn new(element: ElementType, first: *mut u8, shape: &[usize], strides: &[isize], is_mutable: bool) -> Self {
         let (shape, strides) =
             (shape.iter().map(|&it| it as i64).collect(), strides.iter().map(|&it| it as i64).collect());
-        Strided { element, first, is_mutable, shape, strides }
+        Strided { element, first, is_mutable, is_raw: false, shape, strides }
     }
 
     /// The position of the first element and the number of elements, if they follow each other without a gap.
@@ -102,7 +107,10 @@ impl Strided {
     }
 
     fn bind(&self, frame: &mut Frame<'_>) -> Result<(), Trap> {
-        let Strided { element, first, is_mutable, ref shape, ref strides } = *self;
+        let Strided { element, first, is_mutable, is_raw, ref shape, ref strides } = *self;
+        if is_raw {
+            frame.expect_raw();
+        }
         // With gaps, a slice of no length keeps the kernel from reaching anything but the elements.
         let (offset, length) = self.as_slice().unwrap_or_default();
         let (address, length) = (first.wrapping_sub(offset as usize * element.bytes()), length as usize);
@@ -139,6 +147,12 @@ impl sealed::Argument for DynArg<'_> {
 impl sealed::Argument for Arg<'_> {
     fn bind(&mut self, frame: &mut Frame<'_>) -> Result<(), Trap> {
         frame.bind(self.parts())
+    }
+}
+
+impl sealed::Argument for &OwnedArray {
+    fn bind(&mut self, frame: &mut Frame<'_>) -> Result<(), Trap> {
+        Arg::from(*self).bind(frame)
     }
 }
 

@@ -1,11 +1,14 @@
 //! The checks at a kernel's entry, which put each argument into the frame as its parameter's type describes it.
 
+use std::fmt;
 use std::mem::MaybeUninit;
 
-use tightloop_interfaces::internal::{ArgParts, Buffer};
+use smallvec::SmallVec;
+use tightloop_interfaces::internal::{ArgParts, Axis, Buffer};
 use tightloop_interfaces::{Element, ElementType, Scalar, Trap};
 
-use super::signature::{Dimension, Form, Param, Signature};
+use super::overlap::Bytes;
+use super::signature::{Form, Param, Signature};
 use crate::lower::Field;
 use crate::runtime::{MAX_SIZE, Record};
 
@@ -15,12 +18,37 @@ pub struct Frame<'f> {
     words: &'f mut [MaybeUninit<u64>],
     /// The next parameter.
     position: usize,
+    /// Whether the arguments include the outputs.
+    takes_outputs: bool,
+    /// The arguments that no borrow keeps apart from the others.
+    raw: SmallVec<[usize; 4]>,
 }
 
 impl<'f> Frame<'f> {
     #[inline]
-    pub(super) fn new(signature: &'f Signature, words: &'f mut [MaybeUninit<u64>]) -> Self {
-        Frame { signature, words, position: 0 }
+    pub(super) fn new(signature: &'f Signature, words: &'f mut [MaybeUninit<u64>], takes_outputs: bool) -> Self {
+        let mut frame = Frame { signature, words, position: 0, takes_outputs, raw: SmallVec::new() };
+        frame.move_to(0);
+        frame
+    }
+
+    #[inline]
+    fn move_to(&mut self, position: usize) {
+        self.position = position;
+        while !self.takes_outputs && self.signature.params.get(self.position).is_some_and(Param::is_output) {
+            self.position += 1;
+        }
+    }
+
+    /// Records that the next argument may overlap any other.
+    pub(super) fn expect_raw(&mut self) {
+        self.raw.push(self.position);
+    }
+
+    /// Binds an output that the arguments have left out.
+    pub(super) fn bind_output(&mut self, position: usize, buffer: Buffer<'_>) -> Result<(), Trap> {
+        self.position = position;
+        self.bind_buffer(buffer)
     }
 
     pub(super) fn bind(&mut self, argument: ArgParts<'_>) -> Result<(), Trap> {
@@ -41,7 +69,7 @@ impl<'f> Frame<'f> {
     #[inline]
     pub(super) fn bind_scalar(&mut self, scalar: Scalar) {
         self.words[self.param().word].write(scalar.bits());
-        self.position += 1;
+        self.move_to(self.position + 1);
     }
 
     /// Binds a slice whose type and mutability have been checked.
@@ -84,8 +112,14 @@ impl<'f> Frame<'f> {
             }
         };
         for (dimension, (&size, &stride)) in shape.iter().zip(strides).take(rank).enumerate() {
-            if !param.dimensions.get(dimension).map_or(size <= MAX_SIZE, |stated| self.has_size(stated, size)) {
-                return Err(self.wrong_size(dimension, size));
+            match param.dimensions.get(dimension).map(|stated| stated.size) {
+                Some(Field::Constant(fixed)) if size != fixed => {
+                    return Err(self.wrong_size(dimension, size, format_args!("the kernel takes {fixed}")));
+                }
+                _ if size > MAX_SIZE => {
+                    return Err(self.wrong_size(dimension, size, format_args!("the most is {MAX_SIZE}")));
+                }
+                _ => {}
             }
             self.words[param.word + Record::size(dimension)].write(size as u64);
             self.words[param.word + Record::stride(dimension)].write(stride as u64);
@@ -97,35 +131,65 @@ impl<'f> Frame<'f> {
         let base = address.expose_provenance().wrapping_add((shift as usize).wrapping_mul(element.bytes()));
         let head = [base as u64, (length as u64).saturating_sub(shift as u64), stated as u64, rank as u64];
         self.words[param.word..][..Record::size(0)].write_copy_of_slice(&head);
-        self.position += 1;
+        self.move_to(position + 1);
         Ok(())
     }
 
+    /// Checks the arguments against each other, once all are bound.
     #[inline]
-    fn has_size(&self, stated: &Dimension, size: i64) -> bool {
-        let fits_type = if let Field::Constant(fixed) = stated.size { size == fixed } else { size <= MAX_SIZE };
-        fits_type && stated.same_as.is_none_or(|first| self.bound_size(first.word) == size)
+    pub(super) fn check_relations(&self) -> Result<(), Trap> {
+        self.check_sizes(self.takes_outputs)?;
+        if self.raw.is_empty() { Ok(()) } else { self.check_overlaps() }
     }
 
+    /// Checks that dimensions of one name are of one size, once the inputs are bound, or the outputs too.
     #[inline]
-    fn bound_size(&self, word: usize) -> i64 {
-        // SAFETY: a link leads to an earlier dimension, and nothing is bound after a refusal.
-        unsafe { self.words[word].assume_init() as i64 }
+    pub(super) fn check_sizes(&self, with_outputs: bool) -> Result<(), Trap> {
+        let outcome = self.signature.prototype.check_sizes(with_outputs, |axis| self.size(axis));
+        outcome.map_err(|trap| self.signature.place.mark(trap))
+    }
+
+    /// The size of a dimension of a parameter that has been bound.
+    #[inline]
+    pub(super) fn size(&self, axis: Axis) -> i64 {
+        // SAFETY: binding a parameter writes all its sizes.
+        unsafe { self.words[self.signature.size_word(axis)].assume_init() as i64 }
+    }
+
+    /// Refuses raw arguments that share memory where the code counts on them not to.
+    fn check_overlaps(&self) -> Result<(), Trap> {
+        let params = &self.signature.params;
+        let bytes = |(position, param): (usize, &Param)| {
+            let element = param.element.filter(|_| param.is_array() && (self.takes_outputs || !param.is_output()))?;
+            // SAFETY: the parameter has been bound, so its words are a record.
+            let record = unsafe { Record::read(self.words[param.word..].as_ptr().cast()) };
+            Some((position, Bytes::of(&record, element.bytes())?))
+        };
+        let mut arrays: SmallVec<[_; 4]> = params.iter().enumerate().filter_map(bytes).collect();
+        arrays.sort_unstable_by_key(|(_, bytes)| *bytes.range.start());
+        for (index, (first, bytes)) in arrays.iter().enumerate() {
+            let near = arrays[index + 1..].iter().take_while(|(_, other)| other.range.start() <= bytes.range.end());
+            for (second, other) in near {
+                let either = |holds: &dyn Fn(usize) -> bool| holds(*first) || holds(*second);
+                if either(&|it| params[it].is_written)
+                    && either(&|it| params[it].is_exclusive)
+                    && either(&|it| self.raw.binary_search(&it).is_ok())
+                    && bytes.may_meet(other)
+                {
+                    let earlier = self.signature.prototype.label(*first.min(second));
+                    let is = format_args!(
+                        "overlaps {earlier}, but the kernel writes one of them and takes them to be apart"
+                    );
+                    return Err(self.signature.misfit(*first.max(second), is));
+                }
+            }
+        }
+        Ok(())
     }
 
     #[cold]
-    fn wrong_size(&self, dimension: usize, size: i64) -> Trap {
-        let (signature, param) = (self.signature, self.param());
-        let expected = match param.dimensions.get(dimension).map(|stated| (stated.size, stated.same_as)) {
-            Some((Field::Constant(fixed), _)) if fixed != size => format!("the kernel takes {fixed}"),
-            Some((_, Some(first))) => {
-                let name = param.dimension_names().nth(dimension).flatten().unwrap_or_default().escape_debug();
-                let (size, source) = (self.bound_size(first.word), signature.label(first.param));
-                format!("{name} = {size} (from {source}, dimension {})", first.dimension)
-            }
-            _ => format!("the most is {MAX_SIZE}"),
-        };
-        signature.misfit(self.position, format_args!("has {size} elements in dimension {dimension}, but {expected}"))
+    fn wrong_size(&self, dimension: usize, size: i64, but: fmt::Arguments<'_>) -> Trap {
+        self.signature.misfit(self.position, format_args!("has {size} elements in dimension {dimension}, but {but}"))
     }
 
     /// A stride that no access uses may be anything.

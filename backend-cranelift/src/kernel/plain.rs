@@ -39,7 +39,10 @@ impl Plan {
                 Field::Constant(size) => size as u64..size as u64 + 1,
                 _ => 0..MAX_SIZE as u64 + 1,
             };
-            Some(Lengths { range, same_as: dimension.same_as.map_or(param.word + Record::size(0), |first| first.word) })
+            let source = param.declaration.extents[0].same_as.map(|axis| signature.size_word(axis));
+            // An output may have its length from a later input, which is not in the frame yet.
+            let same_as = Some(source.unwrap_or(param.word + Record::size(0))).filter(|&source| source < word)?;
+            Some(Lengths { range, same_as })
         };
         let plan = signature.params.iter().map(lengths).collect::<Option<_>>()?;
         let has_room = word == signature.param_words && signature.frame_words <= WORDS;

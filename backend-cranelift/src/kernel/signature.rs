@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use hashbrown::HashMap;
+use tightloop_interfaces::internal::{Axis, Declaration, Prototype};
 use tightloop_interfaces::{ElementType, Trap, TrapKind};
 use tightloop_ir::dialect::func::Func;
-use tightloop_ir::{Diagnostic, Module, Type, TypeKind};
+use tightloop_ir::{Module, Type, TypeKind};
 
 use crate::lower::{Field, Repr, Survey};
 use crate::runtime::{Place, Record};
@@ -14,19 +14,25 @@ use crate::runtime::{Place, Record};
 pub struct Signature {
     name: String,
     pub(super) params: Vec<Param>,
-    results: Vec<Option<ElementType>>,
+    pub(super) results: Vec<Param>,
+    pub(super) prototype: Prototype,
     pub(super) place: Place,
     /// The words of the frame before the results, and with them.
     pub(super) param_words: usize,
     pub(super) frame_words: usize,
 }
 
-/// A parameter of a kernel. Its attributes `tightloop.name` and `tightloop.dims` name it and its dimensions.
+/// A parameter or a result of a kernel. Its attributes `tightloop.name` and `tightloop.dims` name it and its
+/// dimensions.
 pub struct Param {
-    name: Option<String>,
+    pub(super) declaration: Declaration,
     pub(super) element: Option<ElementType>,
     pub(super) form: Form,
     pub(super) is_written: bool,
+    /// Whether every element is written before any is read, and before the function returns.
+    pub(super) is_overwritten: bool,
+    /// Whether the code relies on `llvm.noalias`: what is written is reached through one parameter alone.
+    pub(super) is_exclusive: bool,
     pub(super) dimensions: Vec<Dimension>,
     /// Where it starts in the frame.
     pub(super) word: usize,
@@ -44,67 +50,35 @@ pub(super) enum Form {
 }
 
 pub(super) struct Dimension {
-    name: Option<String>,
     pub(super) size: Field,
     pub(super) stride: Field,
-    /// The first dimension of this name, if that is another.
-    pub(super) same_as: Option<Link>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Link {
-    pub(super) param: usize,
-    pub(super) dimension: usize,
-    /// Where the frame has its size.
-    pub(super) word: usize,
 }
 
 impl Signature {
-    pub(super) fn new(module: &Module, survey: &Survey, function: Func) -> Result<Self, Diagnostic> {
-        let (mut params, mut word, mut named) = (Vec::new(), 0, HashMap::new());
-        for (position, &value) in module.arguments(module.body(function.op(), 0)).iter().enumerate() {
-            let attribute = |name| function.argument_attribute(module, position, name);
-            let name = attribute("tightloop.name").and_then(|name| module.as_str(name)).map(str::to_owned);
-            let (element, form, fields) = match survey.repr(module.ty(value)) {
-                Repr::Memref(memref) => {
-                    let ranked = memref.fields.get(Record::OFFSET).map(|&offset| Form::Ranked { offset });
-                    let fields = memref.fields.get(Record::size(0)..).unwrap_or_default();
-                    (
-                        module.element_type(module.ty(value)),
-                        ranked.unwrap_or(Form::Unranked(survey.unranked_room)),
-                        fields,
-                    )
-                }
-                _ => (module.ty(value), Form::Scalar, &[][..]),
-            };
-            let names = attribute("tightloop.dims").map(|names| module.as_array(names));
-            if names.is_some_and(|names| names.is_none_or(|names| 2 * names.len() != fields.len())) {
-                let message = format!("needs one name in 'tightloop.dims' for each dimension of parameter {position}");
-                return Err(module.invalid(function.op(), message));
-            }
-            let dimension = |(dimension, pair): (usize, &[Field])| {
-                let name =
-                    names.flatten().and_then(|names| module.as_str(names[dimension])).filter(|it| !it.is_empty());
-                let own = Link { param: position, dimension, word: word + Record::size(dimension) };
-                let same_as = name.map(|name| *named.entry(name).or_insert(own)).filter(|first| first.word != own.word);
-                Dimension { name: name.map(str::to_owned), size: pair[0], stride: pair[1], same_as }
-            };
-            let dimensions = fields.chunks(2).enumerate().map(dimension).collect();
-            let is_like_slice = matches!(form, Form::Ranked { offset: Field::Dynamic | Field::Constant(0) })
-                && matches!(fields, [_, Field::Dynamic | Field::Constant(1)]);
-            let (element, is_written) = (host_type(module, element), survey.writes.is_written(value));
-            params.push(Param { name, element, form, is_written, dimensions, word, is_like_slice });
-            word += survey.frame_words(module.ty(value));
-        }
-        let (results, location) = (&function.signature(module).results, module.location(function.op()));
-        Ok(Signature {
+    pub(super) fn new(module: &Module, survey: &Survey, function: Func, prototype: Prototype) -> Self {
+        let mut next_word = 0;
+        let mut describe = |ty: Type, declaration: &Declaration| {
+            next_word += survey.frame_words(ty);
+            Param::new(module, survey, ty, declaration.clone(), next_word - survey.frame_words(ty))
+        };
+        let values = module.arguments(module.body(function.op(), 0));
+        let param = |(position, (&value, declaration))| Param {
+            is_written: survey.writes.is_written(value),
+            is_exclusive: function.argument_attribute(module, position, "llvm.noalias").is_some(),
+            ..describe(module.ty(value), declaration)
+        };
+        let params = values.iter().zip(&prototype.params).enumerate().map(param).collect();
+        let results = function.signature(module).results.iter().zip(&prototype.results);
+        let results: Vec<_> = results.map(|(&ty, declaration)| describe(ty, declaration)).collect();
+        Signature {
             name: function.name(module).to_owned(),
+            param_words: results.first().map_or(next_word, |result| result.word),
+            frame_words: next_word,
             params,
-            results: results.iter().map(|&ty| host_type(module, ty)).collect(),
-            place: Place { position: module.position(location), origin: module.origin(location) },
-            param_words: word,
-            frame_words: word + results.iter().map(|&ty| survey.frame_words(ty)).sum::<usize>(),
-        })
+            results,
+            prototype,
+            place: Place::of(module, module.location(function.op())),
+        }
     }
 
     /// The function's name, without its `@`.
@@ -112,47 +86,75 @@ impl Signature {
         &self.name
     }
 
-    /// The parameters.
+    /// The parameters, which [`Kernel::call`](super::Kernel::call) takes.
     pub fn params(&self) -> impl ExactSizeIterator<Item = &Param> {
         self.params.iter()
     }
 
-    /// The type of each result. A function with one that is not a scalar, which is `None` here, cannot be called.
+    /// The type of each result; `None` for one that is not a scalar. Only [`Kernel::run`](super::Kernel::run) gives
+    /// arrays.
     pub fn results(&self) -> impl ExactSizeIterator<Item = Option<ElementType>> {
-        self.results.iter().copied()
+        self.results.iter().map(|result| result.element.filter(|_| !result.is_array()))
+    }
+
+    /// What [`Kernel::run`](super::Kernel::run) takes: the parameters that are not outputs.
+    pub fn inputs(&self) -> impl Iterator<Item = &Param> {
+        self.params().filter(|param| !param.is_output())
+    }
+
+    /// What [`Kernel::run`](super::Kernel::run) gives: the parameters that are outputs, and then the results.
+    pub fn outputs(&self) -> impl Iterator<Item = &Param> {
+        self.params().filter(|param| param.is_output()).chain(&self.results)
     }
 
     /// Checks that the host can call the function with this many arguments.
     #[inline]
     pub(super) fn check_call(&self, count: usize) -> Result<(), Trap> {
-        if count == self.params.len() && !self.results.contains(&None) { Ok(()) } else { Err(self.refuse_call(count)) }
+        self.check_count(self.params.len(), count)?;
+        if self.results().all(|result| result.is_some()) { Ok(()) } else { Err(self.refuse_results()) }
+    }
+
+    /// Checks that the host can run the function with this many inputs.
+    pub(super) fn check_run(&self, count: usize) -> Result<(), Trap> {
+        self.check_count(self.inputs().count(), count)?;
+        if self.outputs().all(|output| output.element.is_some()) { Ok(()) } else { Err(self.refuse_results()) }
+    }
+
+    #[inline]
+    fn check_count(&self, expected: usize, found: usize) -> Result<(), Trap> {
+        if expected == found { Ok(()) } else { Err(self.refuse_count(expected, found)) }
     }
 
     #[cold]
-    fn refuse_call(&self, count: usize) -> Trap {
-        let (name, expected) = (self.name.escape_debug(), self.params.len());
-        self.place.mark(if count == expected {
-            Trap::new(
-                TrapKind::Unsupported,
-                format!("@{name} has a result that is not a scalar, so a host cannot call it"),
-            )
-        } else {
-            Trap::new(TrapKind::Argument, format!("@{name} takes {expected} arguments, found {count}"))
-        })
+    fn refuse_count(&self, expected: usize, found: usize) -> Trap {
+        let hint = match found {
+            _ if found == self.inputs().count() => "; `run` allocates the outputs",
+            _ if found == self.params.len() => "; `call` takes the outputs too",
+            _ => "",
+        };
+        let message = format!("@{} takes {expected} arguments, found {found}{hint}", self.name.escape_debug());
+        self.place.mark(Trap::new(TrapKind::Argument, message))
     }
 
-    /// How errors speak of a parameter.
-    pub(super) fn label(&self, position: usize) -> String {
-        match self.params[position].name() {
-            Some(name) => format!("`{}`", name.escape_debug()),
-            None => format!("argument {position}"),
-        }
+    #[cold]
+    fn refuse_results(&self) -> Trap {
+        let problem = match self.outputs().all(|output| output.element.is_some()) {
+            true => "returns an array, which only `run` gives",
+            false => "gives a type that no host can take",
+        };
+        self.place.mark(Trap::new(TrapKind::Unsupported, format!("@{} {problem}", self.name.escape_debug())))
+    }
+
+    /// Where the frame has the size of a dimension.
+    #[inline]
+    pub(super) fn size_word(&self, axis: Axis) -> usize {
+        self.params[axis.param].word + Record::size(axis.dimension)
     }
 
     /// The error that an argument `is` something that it should not be.
     #[cold]
     pub(super) fn misfit(&self, position: usize, is: fmt::Arguments<'_>) -> Trap {
-        self.place.mark(Trap::new(TrapKind::Argument, format!("{} {is}", self.label(position))))
+        self.place.mark(Trap::new(TrapKind::Argument, format!("{} {is}", self.prototype.label(position))))
     }
 }
 
@@ -166,14 +168,47 @@ fn host_type(module: &Module, ty: Type) -> Option<ElementType> {
 }
 
 impl Param {
+    fn new(module: &Module, survey: &Survey, ty: Type, declaration: Declaration, word: usize) -> Param {
+        let (element, form, fields) = match survey.repr(ty) {
+            Repr::Memref(memref) => {
+                let ranked = memref.fields.get(Record::OFFSET).map(|&offset| Form::Ranked { offset });
+                let fields = memref.fields.get(Record::size(0)..).unwrap_or_default();
+                (module.element_type(ty), ranked.unwrap_or(Form::Unranked(survey.unranked_room)), fields)
+            }
+            _ => (ty, Form::Scalar, &[][..]),
+        };
+        Param {
+            declaration,
+            element: host_type(module, element),
+            is_written: false,
+            is_overwritten: false,
+            is_exclusive: false,
+            dimensions: fields.chunks(2).map(|pair| Dimension { size: pair[0], stride: pair[1] }).collect(),
+            word,
+            is_like_slice: matches!(form, Form::Ranked { offset: Field::Dynamic | Field::Constant(0) })
+                && matches!(fields, [_, Field::Dynamic | Field::Constant(1)]),
+            form,
+        }
+    }
+
     /// The name, if it has one.
     pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
+        self.declaration.name.as_deref()
     }
 
     /// The type of the scalar, or of the array's elements. `None` if no host can pass it, as for a vector.
     pub fn element_type(&self) -> Option<ElementType> {
         self.element
+    }
+
+    /// Whether its integers are unsigned, as `tightloop.unsigned` says. A host may pass either sign all the same.
+    pub fn is_unsigned(&self) -> bool {
+        self.declaration.is_unsigned
+    }
+
+    /// Whether it is a parameter that [`Kernel::run`](super::Kernel::run) allocates, as `tightloop.output` says.
+    pub fn is_output(&self) -> bool {
+        self.declaration.is_output
     }
 
     /// Whether it is an array, which may be of rank 0.
@@ -198,7 +233,7 @@ impl Param {
 
     /// The name of each dimension that has one. Those of one name have to be of one size.
     pub fn dimension_names(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
-        self.dimensions.iter().map(|dimension| dimension.name.as_deref())
+        self.declaration.extents.iter().map(|extent| extent.name.as_deref())
     }
 }
 
@@ -207,7 +242,7 @@ impl fmt::Display for Param {
         if let Some(name) = self.name() {
             write!(f, "{}: ", name.escape_debug())?;
         }
-        let element = self.element.map_or("?".into(), |element| element.to_string());
+        let element = self.element.map_or("?".into(), |element| element.name(self.is_unsigned()));
         let size = |(size, name): (Option<usize>, Option<&str>)| match size {
             Some(size) => size.to_string(),
             None => name.unwrap_or("?").escape_debug().to_string(),
@@ -225,7 +260,7 @@ impl fmt::Display for Param {
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let params: Vec<_> = self.params().map(Param::to_string).collect();
-        let results: Vec<_> = self.results().map(|ty| ty.map_or("?".into(), |ty| ty.to_string())).collect();
+        let results: Vec<_> = self.results.iter().map(Param::to_string).collect();
         write!(f, "@{}({})", self.name.escape_debug(), params.join(", "))?;
         if results.is_empty() { Ok(()) } else { write!(f, " -> ({})", results.join(", ")) }
     }

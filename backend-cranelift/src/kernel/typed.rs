@@ -11,7 +11,7 @@ use super::plain::{PlainFrame, Plan, Words};
 use super::{Kernel, Signature};
 
 /// A [`Kernel`] that takes the tuple `P` and returns `R`. A call takes no lock and allocates nothing, unless the
-/// program itself allocates or writes a global.
+/// program itself allocates or writes a global, or the call has a deadline.
 pub struct Typed<P, R = ()> {
     kernel: Kernel,
     plan: Option<Plan>,
@@ -64,12 +64,12 @@ impl Kernel {
     /// Checks the types of the parameters and results once, for the cheapest calls.
     pub fn typed<P: ParamTypes, R: Results>(&self) -> Result<Typed<P, R>, Trap> {
         let signature = self.signature();
-        P::check(signature)?;
+        P::check(signature).map_err(|trap| self.locate(trap))?;
         let fits = |(stated, &given): (Option<ElementType>, _)| stated.is_some_and(|stated| stated.accepts(given));
         if signature.results().len() != R::TYPES.len() || !signature.results().zip(R::TYPES).all(fits) {
             let given: Vec<_> = R::TYPES.iter().map(ElementType::to_string).collect();
             let message = format!("{signature} does not return ({})", given.join(", "));
-            return Err(signature.place.mark(Trap::new(TrapKind::Argument, message)));
+            return Err(self.locate(signature.place.mark(Trap::new(TrapKind::Argument, message))));
         }
         Ok(Typed { kernel: self.clone(), plan: Plan::new(signature), types: PhantomData })
     }
@@ -87,10 +87,16 @@ impl<P: ParamTypes, R: Results> Typed<P, R> {
         }
         // A narrow result fills only part of its word.
         let first_result = frame.push(&[0; 16][..R::TYPES.len()]);
-        let Kernel { shared, position } = &self.kernel;
+        let (kernel, frame) = (&self.kernel, words.as_mut_ptr().cast());
         // SAFETY: `Kernel::typed` has checked the number and types of the arguments, and the plan their places and
         // lengths. Their borrows outlive this call.
-        unsafe { shared.enter(&shared.exports[*position], words.as_mut_ptr().cast())? };
+        let outcome = unsafe {
+            match kernel.unguarded {
+                Some(entry) => kernel.execute(entry, 0, frame, kernel.quota(), |_| Ok(())),
+                None => kernel.enter_guarded(kernel.export(), frame, kernel.quota(), |_| Ok(())),
+            }
+        };
+        outcome.map_err(|trap| kernel.locate(trap))?;
         // SAFETY: these words were filled above.
         Ok(R::read(unsafe { words[first_result..][..R::TYPES.len()].assume_init_ref() }))
     }
@@ -98,7 +104,8 @@ impl<P: ParamTypes, R: Results> Typed<P, R> {
     #[inline(never)]
     fn call_by_signature(&self, arguments: P::Arguments<'_>) -> Result<R, Trap> {
         // SAFETY: `Kernel::typed` has checked the number and types of the arguments, whose borrows outlive this call.
-        unsafe { self.kernel.run(|frame| P::bind(arguments, frame), R::read) }
+        let outcome = unsafe { self.kernel.invoke(self.kernel.export(), |frame| P::bind(arguments, frame), R::read) };
+        outcome.map_err(|trap| self.kernel.locate(trap))
     }
 
     /// The kernel itself.

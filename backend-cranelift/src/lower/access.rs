@@ -180,9 +180,7 @@ impl Lowerer<'_> {
             let span = self.span(index, numbers.lanes);
             self.checks.demand(&mut self.b, span, size, None);
         }
-        let start = self.checks.facts.linear(&self.b, row.index);
-        let counter = self.checks.enclosing_loop().map(|looped| looped.counter).filter(|_| numbers.lanes > 1);
-        self.local.streaming = counter.filter(|&counter| start.factor(counter) != 0).or(self.local.streaming);
+        self.note_vector_index(row.index);
         match access.stored {
             Some(stored) => self.store_numbers(&Parts::from_slice(self.parts(stored)), row.address),
             None => {

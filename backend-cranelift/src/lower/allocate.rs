@@ -7,8 +7,8 @@ use super::views::{Dimension, View};
 use super::{Field, Lowerer, MemrefRepr, Outcome, Parts};
 use crate::checks::is_local;
 use crate::lir::{Address, Binary, Type, Value};
-use crate::runtime::heap::{self, Chunk};
-use crate::runtime::{Record, helpers};
+use crate::runtime::heap::{self, Chunk, Request};
+use crate::runtime::{Record, allocation, helpers};
 
 /// Anything larger lives on the heap, as does all that a function allocates after its frame has reached the second.
 const MAX_STACK_OBJECT: usize = 4 << 10;
@@ -44,7 +44,13 @@ impl Lowerer<'_> {
             // The later blocks of a region can use what an earlier one allocates.
             let is_alone = module.parent_region(op).is_some_and(|region| module.blocks(region).len() == 1);
             let lifetime = if lifetime == Lifetime::Block && !is_alone { Lifetime::Function } else { lifetime };
-            self.allocate_on_heap(&mut view, memref.element.bytes(), alignment, lifetime);
+            let is_result = self.survey.writes.is_returned(result) && memref.element.lanes == 1;
+            let request = Request {
+                element_bytes: memref.element.bytes(),
+                alignment: (!is_result || self.survey.takes_addresses).then_some(alignment.max(heap::ALIGNMENT)),
+                needs_zeros: true,
+            };
+            self.allocate_on_heap(&mut view, request, lifetime);
         }
         self.give_view(op, &view);
         Ok(())
@@ -103,20 +109,14 @@ impl Lowerer<'_> {
     }
 
     /// Gives `view` a buffer. The runtime checks its sizes.
-    pub(super) fn allocate_on_heap(
-        &mut self,
-        view: &mut View,
-        element_bytes: usize,
-        alignment: usize,
-        lifetime: Lifetime,
-    ) {
+    pub(super) fn allocate_on_heap(&mut self, view: &mut View, request: Request, lifetime: Lifetime) {
         self.note_heap_use();
         let words = self.words(view);
         let record = self.scratch(8 * words.len());
         self.store_words(&words, record.into());
-        let [element_bytes, alignment] = [element_bytes, alignment.max(heap::ALIGNMENT)].map(|it| self.int(it as i64));
+        let request = self.pin(request);
         let owner = if lifetime == Lifetime::Function { self.frame() } else { self.int(0) };
-        self.try_helper(heap::allocate as _, &[record, element_bytes, alignment, owner]);
+        self.try_helper(allocation::allocate as _, &[record, request, owner]);
         let mut word = |position: usize| self.b.load(Type::I64, Address::new(record).offset(8 * position as i64));
         (view.base, view.extent) = (word(Record::BASE), word(Record::EXTENT));
         match lifetime {
@@ -128,7 +128,7 @@ impl Lowerer<'_> {
 
     pub(super) fn free(&mut self, base: Value) {
         self.note_heap_use();
-        self.try_helper(heap::free as _, &[base]);
+        self.try_helper(allocation::free as _, &[base]);
     }
 
     fn note_heap_use(&mut self) {
@@ -140,7 +140,7 @@ impl Lowerer<'_> {
         if self.local.owns_memory {
             for block in std::mem::take(&mut self.local.returns) {
                 self.b.switch_to(block);
-                self.call_helper(heap::release as _, &[self.context(), self.frame()], Type::VOID);
+                self.call_helper(allocation::release as _, &[self.context(), self.frame()], Type::VOID);
             }
         }
     }

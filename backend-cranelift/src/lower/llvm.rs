@@ -9,6 +9,7 @@ use super::types::flatten;
 use super::views::{Dimension, View};
 use super::{Lowerer, Numbers, Outcome, Parts};
 use crate::lir::{Address, Binary, Cast, IntCond, Type, Value};
+use crate::runtime::heap::{self, Request};
 use crate::runtime::helpers;
 
 impl Lowerer<'_> {
@@ -66,7 +67,9 @@ impl Lowerer<'_> {
             let (zero, size) = (self.int(0), self.b.cast(Cast::ZeroExtend, Type::I64, count));
             let dimensions = smallvec::smallvec![Dimension { size, stride: self.int(1) }];
             let mut view = View { base: zero, extent: zero, offset: zero, dimensions };
-            self.allocate_on_heap(&mut view, layout.size.max(1), alignment, Lifetime::Function);
+            let alignment = Some(alignment.max(heap::ALIGNMENT));
+            let request = Request { element_bytes: layout.size.max(1), alignment, needs_zeros: true };
+            self.allocate_on_heap(&mut view, request, Lifetime::Function);
             Some(view.base)
         })
     }

@@ -10,8 +10,7 @@ use tightloop_ir::dialect::scf;
 
 use super::{Lowerer, Outcome, Parts};
 use crate::checks::{Anchor, Counted, Entry, Linear};
-use crate::lir::{Address, Binary, Cast, IntCond, Type, Value};
-use crate::runtime::Context;
+use crate::lir::{Binary, Cast, IntCond, Type, Value};
 
 /// The bounds of a loop, in 64 bits. The step is not zero, and is positive unless `is_unsigned`.
 #[derive(Clone, Copy)]
@@ -98,11 +97,12 @@ impl Lowerer<'_> {
         let entry = ends.map_or(Entry::Unknown, |(first, last, reach)| {
             Entry::Loop(Box::new(Counted { preheader, runs, counter, first, last, upper, reach, step, longest_step }))
         });
+        let loops_before = self.local.loops;
         self.block(looped.body(module), entry)?;
 
-        // A loop that streams through a buffer ends soon by itself.
-        if self.local.streaming != Some(counter) {
-            self.checks.location = module.location(looped.op());
+        self.checks.location = module.location(looped.op());
+        let ends_soon = self.local.loops == loops_before && self.only_streams(looped, counter);
+        if !ends_soon {
             self.poll_cancellation();
         }
         let mut nexts = self.edge_args(&yielded);
@@ -111,6 +111,9 @@ impl Lowerer<'_> {
         nexts.push(next);
         self.b.branch(again, (header, &nexts), (exit, &nexts[..nexts.len() - 1]));
         self.b.switch_to(exit);
+        if ends_soon {
+            self.poll_cancellation();
+        }
         Ok(())
     }
 
@@ -217,16 +220,5 @@ impl Lowerer<'_> {
         self.b.jump(header, &nexts);
         self.b.switch_to(exit);
         Ok(())
-    }
-
-    pub(super) fn poll_cancellation(&mut self) {
-        let Some(flag) = self.settings.cancellation else { return };
-        let flag = self.int(flag as i64);
-        // A store to any memory keeps a code generator from reusing what an earlier poll has read.
-        self.b.store(flag, Address::new(self.context()).offset(Context::EVIDENCE));
-        let flag = self.b.load(Type::I8, flag);
-        let is_set = self.b.icmp_imm(IntCond::Ne, flag, 0);
-        self.checks.fault_if(&mut self.b, is_set, TrapKind::Cancelled, "the host cancelled the call", &[]);
-        self.local.streaming = None;
     }
 }

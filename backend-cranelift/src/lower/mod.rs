@@ -13,6 +13,7 @@ mod llvm;
 mod loops;
 mod masked;
 mod pieces;
+mod polls;
 mod survey;
 mod threads;
 mod types;
@@ -53,7 +54,9 @@ pub(crate) struct Settings<'s> {
     pub(crate) host_functions: &'s HostFunctions,
     /// The most bytes of globals.
     pub(crate) memory_limit: usize,
-    /// The address of the byte that loops and calls poll.
+    /// Whether loops and calls poll the switch of their call.
+    pub(crate) is_cancellable: bool,
+    /// The address of another byte that they poll.
     pub(crate) cancellation: Option<usize>,
     pub(crate) threads: Option<&'s Arc<Threads>>,
     /// Whether the `llvm` ops are taken.
@@ -134,7 +137,7 @@ struct Local {
     temporaries: Vec<Value>,
     /// Stack memory that is free again after each op, and its size.
     scratch: Option<(Value, usize)>,
-    /// The induction variable of the last loop in which a vector access moved along.
+    /// The induction variable of the last loop in which a vector access moves along with each step.
     streaming: Option<Value>,
     /// For outermost loops, whether they or a loop in them carry a float.
     float_nests: HashMap<ir::Op, bool>,
@@ -176,7 +179,7 @@ impl<'m> Lowerer<'m> {
     fn ops(&mut self, block: ir::Block) -> Outcome {
         let (module, terminator) = (self.module, self.module.terminator(block));
         for op in module.ops(block).take_while(|&op| op != terminator) {
-            self.checks.location = module.location(op);
+            (self.checks.location, self.checks.op) = (module.location(op), Some(op));
             self.check_limits(op)?;
             self.op(op)?;
             // A failed assertion says more than the bad access that it stands guard over.

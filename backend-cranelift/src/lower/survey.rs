@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use tightloop_interfaces::HostFunctions;
-use tightloop_interfaces::internal::HostFunction;
+use tightloop_interfaces::internal::{HostFunction, attribute};
 use tightloop_ir::dialect::func::{self, Func};
 use tightloop_ir::dialect::{arith, memref, vector};
 use tightloop_ir::internal::SideTable;
@@ -36,6 +36,8 @@ pub(crate) struct Survey {
     /// The number of dimensions that the record of an unranked memref has room for.
     pub(crate) unranked_room: usize,
     pub(crate) has_calls: bool,
+    /// Whether the program can see how its memory is aligned.
+    pub(super) takes_addresses: bool,
     pub(crate) writes_globals: bool,
 }
 
@@ -66,6 +68,7 @@ impl Survey {
             writes: Writes::default(),
             unranked_room: LEAST_UNRANKED_ROOM,
             has_calls: false,
+            takes_addresses: false,
             writes_globals: false,
         };
         let mut surveyor =
@@ -74,11 +77,12 @@ impl Survey {
             surveyor.reach(function);
         }
         surveyor.survey.public_count = surveyor.survey.functions.len();
+        (0..surveyor.survey.public_count).for_each(|position| surveyor.reach_shape_function(position));
         while let Some(&function) = surveyor.survey.functions.get(surveyor.survey.mask_lane_bits.len()) {
             surveyor.function(function)?;
         }
         let Surveyor { mut survey, uses_of_globals, .. } = surveyor;
-        survey.writes.solve();
+        survey.writes.solve(module, &survey.functions[..survey.public_count]);
         survey.writes_globals = uses_of_globals.iter().any(|&global| survey.writes.is_written(global));
         Ok(survey)
     }
@@ -87,7 +91,7 @@ impl Survey {
         &self.reprs[ty]
     }
 
-    pub(super) fn id(&self, function: Op) -> FunctionId {
+    pub(crate) fn id(&self, function: Op) -> FunctionId {
         self.ids[&function]
     }
 
@@ -128,6 +132,16 @@ impl Surveyor<'_> {
         });
     }
 
+    /// The entry reports an attribute that names no such function.
+    fn reach_shape_function(&mut self, position: usize) {
+        let (module, op) = (self.module, self.survey.functions[position].op());
+        let Some(name) = module.attribute(op, attribute::SHAPES) else { return };
+        let shapes = self.resolve(op, module.as_symbol(name)).ok().and_then(|symbol| Func::new(module, symbol));
+        if let Some(shapes) = shapes.filter(|shapes| shapes.entry(module).is_some()) {
+            self.reach(shapes);
+        }
+    }
+
     fn function(&mut self, function: Func) -> Result<(), Diagnostic> {
         let module = self.module;
         let signature = function.signature(module);
@@ -150,6 +164,7 @@ impl Surveyor<'_> {
                 arith::CMPI | arith::CMPF => {
                     compared_bits = compared_bits.max(self.vector_lane_bits(module.operand(op, 0)));
                 }
+                memref::EXTRACT_ALIGNED_POINTER_AS_INDEX => self.survey.takes_addresses = true,
                 memref::CAST => {
                     let ranks = [module.operand(op, 0), module.result(op)].map(|it| module.shape(module.ty(it)));
                     let rank = ranks.into_iter().flatten().map(<[i64]>::len).max().unwrap_or(0);

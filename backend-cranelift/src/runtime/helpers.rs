@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use tightloop_interfaces::internal::{Cells, HostFunction, HostValue, Print, UntypedView};
 use tightloop_interfaces::{Trap, TrapKind};
 use tightloop_ir::internal::scalar::{Format, Operation};
 
+use super::floats::{FloatMode, FloatScope};
 use super::{Context, Record};
 
 /// One lane of an op that has no instruction. Its faults are checked beforehand.
@@ -72,32 +73,9 @@ pub(crate) unsafe extern "C" fn copy(
         let message = format!("expected the sizes {:?}, found {:?}", to.sizes, from.sizes);
         return context.report(Err(Trap::new(TrapKind::ShapeMismatch, message)));
     }
-    // The inner dimensions in which both are contiguous move as one run.
-    let (mut outer, mut run) = (from.sizes.len(), 1);
-    while outer > 0 && (from.sizes[outer - 1] == 1 || [from.strides[outer - 1], to.strides[outer - 1]] == [run; 2]) {
-        outer -= 1;
-        run = run.wrapping_mul(from.sizes[outer]);
-    }
-    let mut index: SmallVec<[i64; 4]> = smallvec![0; outer];
-    let mut more = !from.is_empty();
-    while more {
-        let [source, target] = [&from, &to].map(|record| {
-            let steps = index.iter().zip(&record.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
-            record.address(steps.fold(record.offset, i64::wrapping_add), bytes)
-        });
-        // SAFETY: each run consists of elements of its memref. They may overlap.
-        unsafe { target.copy_from(source, run as usize * bytes) };
-        if is_boolean != 0 {
-            // A dangling source may hold any bytes, and the target may be the host's `bool`s.
-            // SAFETY: these are the bytes that were just written.
-            (0..run as usize * bytes).for_each(|at| unsafe { *target.add(at) &= 1 });
-        }
-        more = index.iter_mut().zip(&from.sizes).rev().any(|(index, &size)| {
-            *index = if *index + 1 < size { *index + 1 } else { 0 };
-            *index != 0
-        });
-    }
-    0
+    // SAFETY: the caller's promise.
+    let outcome = unsafe { from.copy_to(&to, bytes, is_boolean != 0, || context.poll()) };
+    context.report(outcome)
 }
 
 /// A `vector.print`.
@@ -112,7 +90,12 @@ pub(crate) struct PrintCall {
 pub(crate) unsafe extern "C" fn print(context: &mut Context, call: &PrintCall, lanes: *const u8) -> u32 {
     // SAFETY: the caller's promise.
     let bits = (0..call.lanes).map(|lane| unsafe { read(lanes.add(lane * call.lane_bytes), call.lane_bytes) });
-    context.report(call.print.run(bits))
+    // Numbers print as they are, whatever the modes of the program and of the host.
+    let outcome = context.floats.suspend(|| {
+        let _ieee = FloatScope::enter(FloatMode::IEEE);
+        call.print.run(bits)
+    });
+    context.report(outcome)
 }
 
 /// A host function, and where the frame has its arguments and its result.
@@ -142,7 +125,8 @@ pub(crate) unsafe extern "C" fn call_host(context: &mut Context, frame: *mut u64
         // SAFETY: the caller promises a scalar at this word.
         None => HostValue::Scalar(unsafe { read(frame.add(param.word).cast(), param.format.bytes()) }),
     });
-    let outcome = call.function.call(&values.collect::<SmallVec<[_; 8]>>()).map(|bits| {
+    let values: SmallVec<[_; 8]> = values.collect();
+    let outcome = context.floats.suspend(|| call.function.call(&values)).map(|bits| {
         if let Some((word, format)) = call.result {
             // SAFETY: the frame has a word for the result.
             unsafe { frame.add(word).write(format.wrap(bits)) };

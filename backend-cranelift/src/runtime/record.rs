@@ -1,6 +1,7 @@
 //! A memref in memory: its base, extent, offset and rank, then a size and a stride for each dimension.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
+use tightloop_interfaces::Trap;
 
 /// No dimension is larger, which leaves the arithmetic of checks room to spare.
 pub(crate) const MAX_SIZE: i64 = 1 << 56;
@@ -38,9 +39,18 @@ impl Record {
         [slice.cast::<T>().expose_provenance() as u64, length, 0, 1, length, 1]
     }
 
+    /// A dense array at `base`, whose size is known not to overflow.
+    pub(crate) fn row_major(base: usize, sizes: &[i64]) -> Record {
+        let mut strides: SmallVec<[i64; 4]> = smallvec![1; sizes.len()];
+        for dimension in (1..sizes.len()).rev() {
+            strides[dimension - 1] = strides[dimension] * sizes[dimension];
+        }
+        Record { base, offset: 0, sizes: sizes.into(), strides }
+    }
+
     /// # Safety
     /// `words` points to a whole record.
-    pub(super) unsafe fn read(words: *const u64) -> Record {
+    pub(crate) unsafe fn read(words: *const u64) -> Record {
         // SAFETY: the record has the words that its rank calls for.
         let word = |position| unsafe { words.add(position).read() } as i64;
         let dimensions = 0..word(Record::RANK) as usize;
@@ -52,12 +62,12 @@ impl Record {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.sizes.contains(&0)
     }
 
     /// The lowest and the highest position of an element, given that there is one and that no size is negative.
-    pub(super) fn span(&self) -> [i128; 2] {
+    pub(crate) fn span(&self) -> [i128; 2] {
         self.sizes.iter().zip(&self.strides).fold([self.offset.into(); 2], |[low, high], (&size, &stride)| {
             let distance = i128::from(size - 1) * i128::from(stride);
             [low.saturating_add(distance.min(0)), high.saturating_add(distance.max(0))]
@@ -74,6 +84,54 @@ impl Record {
             reach.checked_add(stride.checked_mul(size - 1)?).filter(|_| stride > reach)
         };
         steps.iter().try_fold(0, reach).is_some()
+    }
+
+    /// Whether the elements follow each other in row-major order.
+    pub(super) fn is_row_major(&self) -> bool {
+        let grow =
+            |run: i64, (&size, &stride): (&i64, &i64)| (size == 1 || stride == run).then(|| run.wrapping_mul(size));
+        self.sizes.iter().zip(&self.strides).rev().try_fold(1, grow).is_some()
+    }
+
+    /// Copies the elements in row-major order. Strides of zero can make that take years, so it asks `poll` on the way.
+    ///
+    /// # Safety
+    /// Both have the same sizes and elements of `bytes`, and those of `to` may be written.
+    pub(super) unsafe fn copy_to(
+        &self,
+        to: &Record,
+        bytes: usize,
+        is_boolean: bool,
+        poll: impl Fn() -> Result<(), Trap>,
+    ) -> Result<(), Trap> {
+        // The inner dimensions in which both are contiguous move as one run.
+        let (mut outer, mut run) = (self.sizes.len(), 1);
+        while outer > 0 && (self.sizes[outer - 1] == 1 || [self.strides[outer - 1], to.strides[outer - 1]] == [run; 2])
+        {
+            outer -= 1;
+            run = run.wrapping_mul(self.sizes[outer]);
+        }
+        let mut index: SmallVec<[i64; 4]> = smallvec![0; outer];
+        let mut more = !self.is_empty();
+        while more {
+            poll()?;
+            let [source, target] = [self, to].map(|record| {
+                let steps = index.iter().zip(&record.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
+                record.address(steps.fold(record.offset, i64::wrapping_add), bytes)
+            });
+            // SAFETY: each run consists of elements of its memref. They may overlap.
+            unsafe { target.copy_from(source, run as usize * bytes) };
+            if is_boolean {
+                // A dangling source may hold any bytes, and the target may be the host's `bool`s.
+                // SAFETY: these are the bytes that were just written.
+                (0..run as usize * bytes).for_each(|at| unsafe { *target.add(at) &= 1 });
+            }
+            more = index.iter_mut().zip(&self.sizes).rev().any(|(index, &size)| {
+                *index = if *index + 1 < size { *index + 1 } else { 0 };
+                *index != 0
+            });
+        }
+        Ok(())
     }
 
     pub(super) fn address(&self, position: i64, element_bytes: usize) -> *mut u8 {

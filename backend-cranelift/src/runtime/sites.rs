@@ -4,32 +4,50 @@ use std::borrow::Cow;
 
 use smallvec::SmallVec;
 use tightloop_interfaces::{Trap, TrapKind};
-use tightloop_ir::Position;
+use tightloop_ir::{Location, Module, Position};
 
 use super::Context;
 
 /// Where an op stands, and where it came from.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub(crate) position: Option<Position>,
     pub(crate) origin: Option<Position>,
 }
 
 impl Place {
+    /// The place of an op that has this location.
+    pub(crate) fn of(module: &Module, location: Location) -> Place {
+        Place { position: module.position(location), origin: module.origin(location) }
+    }
+
     pub(crate) fn mark(&self, trap: Trap) -> Trap {
         trap.at(self.position.clone(), self.origin.clone())
     }
 }
 
+/// An op that can fault.
+pub(crate) struct Culprit {
+    pub(crate) place: Place,
+    /// The names of the arrays that it takes.
+    pub(crate) arrays: Option<String>,
+}
+
+impl Culprit {
+    fn mark(&self, trap: Trap) -> Trap {
+        self.place.mark(trap.about(|| self.arrays.clone()))
+    }
+}
+
 pub(crate) enum Site {
     /// Each value of the evidence replaces the next `{}` of the message.
-    Fault { place: Place, kind: TrapKind, message: Cow<'static, str> },
+    Fault { culprit: Culprit, kind: TrapKind, message: Cow<'static, str> },
     /// The evidence is an index and a size.
-    OutOfBounds(Place),
+    OutOfBounds(Culprit),
     /// One of these does not hold.
     Bounds(Vec<Claim>),
     /// A helper has left a trap in the context.
-    Helper(Place),
+    Helper(Culprit),
 }
 
 /// If no guard is zero, the indices from `start` up to `end` are below `size`.
@@ -41,7 +59,7 @@ pub(crate) struct Claim {
     /// Whether the accesses skip no index.
     pub(crate) is_dense: bool,
     /// The ops that rely on it, each with how much later its indices start and how much earlier they end.
-    pub(crate) ops: Vec<(Place, [i64; 2])>,
+    pub(crate) ops: Vec<(Culprit, [i64; 2])>,
 }
 
 /// A constant plus multiples of the evidence at some positions.
@@ -61,21 +79,29 @@ impl Site {
         (number * COUNTS + evidence) as u32
     }
 
-    pub(super) fn from_status(sites: &[Site], status: u32) -> (&Site, usize) {
-        (&sites[status as usize / COUNTS - 1], status as usize % COUNTS)
+    /// The error behind a status other than zero.
+    ///
+    /// # Safety
+    /// A function whose sites these are has just returned `status`, given this context.
+    #[cold]
+    pub(crate) unsafe fn trap(sites: &[Site], status: u32, context: &mut Context) -> Trap {
+        let (site, count) = (&sites[status as usize / COUNTS - 1], status as usize % COUNTS);
+        // SAFETY: the code that returns a status first stores as many values as the status says.
+        let evidence = unsafe { context.evidence[..count].assume_init_ref() };
+        site.explain(evidence, context.trap.take())
     }
 
-    pub(super) fn explain(&self, evidence: &[i64], left_by_helper: Option<Trap>) -> Trap {
+    fn explain(&self, evidence: &[i64], left_by_helper: Option<Trap>) -> Trap {
         match self {
-            Site::Fault { place, kind, message } => {
+            Site::Fault { culprit, kind, message } => {
                 let fill = |text: String, value: &i64| text.replacen("{}", &value.to_string(), 1);
-                place.mark(Trap::new(*kind, evidence.iter().fold(message.to_string(), fill)))
+                culprit.mark(Trap::new(*kind, evidence.iter().fold(message.to_string(), fill)))
             }
-            Site::OutOfBounds(place) => place.mark(Trap::out_of_bounds(evidence[0], evidence[1])),
+            Site::OutOfBounds(culprit) => culprit.mark(Trap::out_of_bounds(evidence[0], evidence[1])),
             Site::Bounds(claims) => claims.iter().find_map(|claim| claim.refute(evidence)).unwrap_or_else(|| {
                 claims[0].ops[0].0.mark(Trap::new(TrapKind::OutOfBounds, "an index is out of bounds"))
             }),
-            Site::Helper(place) => place.mark(left_by_helper.expect("a helper that fails leaves a trap")),
+            Site::Helper(culprit) => culprit.mark(left_by_helper.expect("a helper that fails leaves a trap")),
         }
     }
 }
@@ -86,7 +112,7 @@ impl Claim {
             return None;
         }
         let [start, end, size] = [&self.start, &self.end, &self.size].map(|formula| formula.evaluate(evidence));
-        self.ops.iter().find_map(|(place, margins)| {
+        self.ops.iter().find_map(|(culprit, margins)| {
             let (first, last) = (start.wrapping_add(margins[0]), end.wrapping_sub(margins[1] + 1));
             let index = if !(0..size).contains(&first) {
                 first
@@ -97,7 +123,7 @@ impl Claim {
             } else {
                 last
             };
-            Some(place.mark(Trap::out_of_bounds(index, size)))
+            Some(culprit.mark(Trap::out_of_bounds(index, size)))
         })
     }
 }

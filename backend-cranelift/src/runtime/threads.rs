@@ -5,58 +5,29 @@
 //! whose length depends on the data.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
+use tightloop_interfaces::Trap;
 
-use super::{Context, Entry, Record, stack};
+use super::context::Evidence;
+use super::heap::Quota;
+use super::pool::{MAX_THREADS, Shareable};
+use super::{Context, Entry, Environment, Record, stack};
 
-const MAX_CHUNKS: u64 = 256;
+pub(crate) use super::pool::Threads;
+
+const MAX_CHUNKS: u64 = MAX_THREADS as u64;
 /// The least number of instructions in a chunk of a loop whose cost is known.
 pub(crate) const CHUNK_COST: u64 = 8 << 10;
 /// Less work than this is done before another thread has woken.
 const WORTH_SHARING: Duration = Duration::from_micros(40);
 /// A short wait for the last chunks is cheaper than sleeping.
 const PATIENCE: Duration = Duration::from_micros(200);
-
-/// Starts a task on some other thread, or never.
-type Spawn = dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync;
-
-/// The threads that a backend's programs may use.
-pub(crate) struct Threads {
-    /// The calling thread included.
-    pub(crate) count: usize,
-    /// Shares even the shortest loop.
-    pub(crate) is_eager: bool,
-    spawn: Box<Spawn>,
-}
-
-#[cfg(feature = "threads")]
-impl Threads {
-    /// With a pool of its own, which starts when a loop first needs it.
-    pub(crate) fn new(count: usize) -> Threads {
-        let (count, pool) = (count.clamp(1, MAX_CHUNKS as usize), std::sync::OnceLock::new());
-        let start = move || {
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(count - 1)
-                .thread_name(|k| format!("tightloop-{k}"))
-                .build()
-                .ok()
-        };
-        Threads {
-            count,
-            is_eager: false,
-            spawn: Box::new(move |task| pool.get_or_init(start).iter().next().map_or((), |pool| pool.spawn(task))),
-        }
-    }
-
-    pub(crate) fn in_pool(pool: Arc<rayon::ThreadPool>) -> Threads {
-        Threads { count: pool.current_num_threads(), is_eager: false, spawn: Box::new(move |task| pool.spawn(task)) }
-    }
-}
 
 /// What is known of a loop when it is compiled.
 pub(crate) struct Plan {
@@ -123,7 +94,7 @@ pub(crate) unsafe extern "C" fn run(context: &mut Context, job: *mut Job, plan: 
     let chunks =
         cost.map_or(trips, |cost| trips.saturating_mul(cost) / CHUNK_COST).clamp(1, trips.min(MAX_CHUNKS)) as usize;
     if chunks > 1 && plan.carried_words > 0 {
-        let partials = &mut context.heap.get_or_insert_default().partials;
+        let partials = &mut context.heap().0.partials;
         partials.resize(partials.len().max(chunks * plan.carried_words), 0);
         own.carried = partials.as_mut_ptr().expose_provenance();
     }
@@ -204,9 +175,26 @@ struct Work {
     next: AtomicUsize,
     /// The chunks that are not over yet, whether they are taken or not.
     unfinished: AtomicUsize,
-    /// The earliest chunk that has faulted, its status and the context that explains it.
-    fault: Mutex<Option<(usize, u32, Context)>>,
+    fault: Mutex<Option<Fault>>,
     caller: Thread,
+    /// The program's largest frame.
+    frame_bytes: usize,
+    /// Those of the caller's context, which live as long as the job.
+    environment: NonNull<Environment>,
+    switch: NonNull<AtomicBool>,
+}
+
+// SAFETY: the pointers stand for shared references to what is `Sync`.
+unsafe impl Send for Work {}
+// SAFETY: as above.
+unsafe impl Sync for Work {}
+
+/// The earliest chunk that has faulted, and what explains its status.
+struct Fault {
+    chunk: usize,
+    status: u32,
+    evidence: Evidence,
+    trap: Option<Trap>,
 }
 
 /// Runs all chunks but the first.
@@ -222,23 +210,25 @@ unsafe fn share(context: &mut Context, cut: Cut, threads: &Threads) -> u32 {
         unfinished,
         fault: Mutex::new(None),
         caller: thread::current(),
+        frame_bytes: context.environment.frame_bytes,
+        environment: context.environment.into(),
+        switch: context.switch.into(),
     });
-    for _ in 1..threads.count.min(cut.chunks - 1) {
-        let (work, frame_bytes) = (work.clone(), context.frame_bytes);
-        (threads.spawn)(Box::new(move || {
-            if stack::limit(frame_bytes).is_some() {
-                work.take_part();
-            }
-        }));
-    }
-    work.take_part();
+    threads.share(work.clone(), threads.count.min(cut.chunks - 1) - 1, || work.take_part());
     let start = Instant::now();
     while work.unfinished.load(Ordering::Acquire) > 0 {
         if start.elapsed() < PATIENCE { thread::yield_now() } else { thread::park() }
     }
-    let Some((_, status, failed)) = work.fault.lock().unwrap_or_else(PoisonError::into_inner).take() else { return 0 };
-    (context.evidence, context.trap) = (failed.evidence, failed.trap);
-    status
+    let Some(fault) = work.fault.lock().unwrap_or_else(PoisonError::into_inner).take() else { return 0 };
+    (context.evidence, context.trap) = (fault.evidence, fault.trap);
+    fault.status
+}
+
+impl Shareable for Work {
+    fn help(&self) {
+        // A thread with too little stack leaves the work to the others.
+        stack::with_limit(self.frame_bytes, |_| self.take_part());
+    }
 }
 
 impl Work {
@@ -247,18 +237,22 @@ impl Work {
         let end_of_share = |first: usize| first + ((self.cut.chunks - first) / (4 * self.threads)).max(1);
         let take = |first| (first < self.cut.chunks).then(|| end_of_share(first));
         while let Ok(first) = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) {
+            // SAFETY: the job lasts until these chunks are counted as over.
+            let (environment, switch) = unsafe { (self.environment.as_ref(), self.switch.as_ref()) };
             // An outlined body neither allocates nor calls a function.
-            let mut context = Context::new(0, 0, 0);
-            // SAFETY: the job lasts until these chunks are counted as over, and `share` is promised independence.
+            let mut context = Context::new(environment, 0, Some(switch), Quota::new(0));
+            // SAFETY: as above, and `share` is promised independence.
             let status = unsafe { self.cut.run(&mut context, first..end_of_share(first)) };
             let mut over = end_of_share(first) - first;
             if status != 0 {
                 over += self.cut.chunks - self.next.swap(self.cut.chunks, Ordering::Relaxed);
                 let mut fault = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
-                if fault.as_ref().is_none_or(|earliest| first < earliest.0) {
-                    *fault = Some((first, status, context));
+                if fault.as_ref().is_none_or(|earliest| first < earliest.chunk) {
+                    *fault =
+                        Some(Fault { chunk: first, status, evidence: context.evidence, trap: context.trap.take() });
                 }
             }
+            drop(context);
             if self.unfinished.fetch_sub(over, Ordering::Release) == over && thread::current().id() != self.caller.id()
             {
                 self.caller.unpark();

@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use cranelift_codegen::binemit::Reloc;
-use cranelift_module::{ModuleReloc, ModuleRelocTarget};
 use smallvec::SmallVec;
 
 use super::machine::{Condition, Program};
 use crate::lir::FunctionId;
+use crate::object::Relocation;
 
 /// What the processor fetches at once, and the alignment of the widest constant.
 pub(super) const LINE_BYTES: usize = 64;
@@ -72,7 +72,7 @@ struct Placed {
     bounds: Range<usize>,
 }
 
-pub(super) fn lay_out(program: &Program, assembled: &Assembled) -> (Vec<u8>, Vec<ModuleReloc>) {
+pub(super) fn lay_out(program: &Program, assembled: &Assembled) -> (Vec<u8>, Vec<Relocation>) {
     let placed = place(program, &assembled.bodies);
     let mut positions = vec![0; program.blocks.len()];
     for (position, block) in placed.iter().enumerate() {
@@ -126,9 +126,8 @@ pub(super) fn lay_out(program: &Program, assembled: &Assembled) -> (Vec<u8>, Vec
                     *field = u32::from_le_bytes(*field).wrapping_add((pool - moved(instruction)) as u32).to_le_bytes();
                 }
                 Target::Thunk => *field = ((thunk - moved(patch.at + 4)) as u32).to_le_bytes(),
-                Target::Function(function, kind) => {
-                    let name = ModuleRelocTarget::user(0, function.0);
-                    relocations.push(ModuleReloc { offset: moved(patch.at) as u32, kind, name, addend: -4 });
+                Target::Function(target, kind) => {
+                    relocations.push(Relocation { offset: moved(patch.at) as u32, kind, target, addend: -4 });
                 }
             }
         }

@@ -1,18 +1,18 @@
-//! Calls: from the host, between functions, and back out to the host.
+//! Calls between functions, and back out to the host.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use tightloop_ir::dialect::func::{self, Func};
-use tightloop_ir::{Op, Type, Value};
+use tightloop_ir::{Op, Value};
 
 use super::array::Array;
 use super::datum::{Contents, Datum, Word};
 use super::machine::{Data, Flow, Machine};
 use super::memory::{Buffer, Owner};
-use crate::host::{self, ArgParts, Cells, HostValue, UntypedView};
-use crate::{Arg, ElementType, Scalar, Trap, TrapKind};
+use crate::host::{Cells, HostValue, UntypedView};
+use crate::{Trap, TrapKind};
 
 /// The most calls under way and values set aside for them, together.
 const STACK_LIMIT: usize = 1 << 20;
@@ -51,66 +51,6 @@ impl Calls {
 }
 
 impl Machine<'_> {
-    pub(super) fn call_from_host(&mut self, name: &str, args: &mut [Arg<'_>]) -> Result<Vec<Scalar>, Trap> {
-        let (module, shown) = (self.module, name.escape_debug());
-        let function = module.lookup(name).and_then(|op| Func::new(module, op)).filter(|it| it.entry(module).is_some());
-        let function = function.ok_or_else(|| misfit(format!("the module defines no function @{shown}")))?;
-        let at_function = |trap: Trap| trap.at_op(module, function.op());
-        let signature = function.signature(module);
-        if args.len() != signature.inputs.len() {
-            let message = format!("@{shown} takes {} arguments, found {}", signature.inputs.len(), args.len());
-            return Err(at_function(misfit(message)));
-        }
-        let result_type = |&ty| ElementType::of(module, ty).ok_or_else(|| at_function(self.unsupported_type(ty)));
-        let result_types = signature.results.iter().map(result_type).collect::<Result<Vec<_>, _>>()?;
-
-        let mut arguments = Data::new();
-        for (position, (arg, &ty)) in args.iter_mut().zip(&signature.inputs).enumerate() {
-            let named = |trap: Trap| misfit(format!("argument {position} of @{shown}: {}", trap.message()));
-            arguments.push(self.import(arg, ty).map_err(named).map_err(at_function)?);
-        }
-        let results = self.call(None, function, arguments.clone()).and_then(|flow| self.run(flow));
-        let exported = args.iter_mut().zip(&arguments).try_for_each(|(arg, datum)| self.export(arg, datum));
-        let scalar = |(datum, ty): (&Datum, _)| Ok(Scalar::from_bits(ty, self.defined(datum.word()?)?));
-        let results = results?;
-        exported.and_then(|()| results.iter().zip(result_types).map(scalar).collect()).map_err(at_function)
-    }
-
-    fn import(&mut self, arg: &mut Arg<'_>, ty: Type) -> Result<Datum, Trap> {
-        let (module, words) = (self.module, arg.read());
-        let item = self.item(module.element_type(ty))?;
-        let takes = |given| ElementType::of(module, module.element_type(ty)).is_some_and(|it| it.accepts(given));
-        let expected = |found| misfit(format!("expected {}, found {found}", module.display_type(ty)));
-        match (arg.parts(), module.is_memref(ty) || module.is_tensor(ty)) {
-            (ArgParts::Scalar(scalar), false) if module.shape(ty).is_none() && takes(scalar.ty()) => {
-                Ok(Word::new(item.format.wrap(scalar.bits())).into())
-            }
-            (ArgParts::Buffer(host::Buffer { element, length, writable, offset, shape, strides, .. }), true)
-                if takes(element) =>
-            {
-                let whole = Array::new(&mut self.memory, item, [length as i64][..].into(), Owner::Host)?;
-                whole.fill(words.iter().copied().map(Word::new))?;
-                whole.buffer.is_constant.set(!writable);
-                let view = whole.view(offset, shape.into(), strides.into())?;
-                let array = if module.is_tensor(ty) { view.duplicate(&mut self.memory)? } else { view };
-                self.check_type(&array, ty)?;
-                Ok(array.into())
-            }
-            (ArgParts::Scalar(scalar), _) => Err(expected(format!("a scalar {}", scalar.ty()))),
-            (ArgParts::Buffer(buffer), _) => Err(expected(format!("an array of {}", buffer.element))),
-        }
-    }
-
-    /// Copies a memref back to the slice that it came from.
-    fn export(&self, arg: &mut Arg<'_>, datum: &Datum) -> Result<(), Trap> {
-        match &datum.0 {
-            Contents::Array(array) if array.buffer.is_the_hosts() => {
-                arg.write(|position| self.defined(array.load_word(position as i64, 0)?))
-            }
-            _ => Ok(()),
-        }
-    }
-
     pub(super) fn func(&mut self, op: Op) -> Result<Flow, Trap> {
         let (module, operands) = (self.module, self.module.operands(op));
         let (callee, operands) = match module.kind(op) {
@@ -134,7 +74,7 @@ impl Machine<'_> {
         }
     }
 
-    fn call(&mut self, call: Option<Op>, function: Func, arguments: Data) -> Result<Flow, Trap> {
+    pub(super) fn call(&mut self, call: Option<Op>, function: Func, arguments: Data) -> Result<Flow, Trap> {
         let (module, Calls { frames, set_aside, functions }) = (self.module, &mut self.calls);
         if frames.len() + set_aside.len() > STACK_LIMIT {
             return Err(Trap::new(
@@ -234,8 +174,4 @@ impl Cells for Lent<'_> {
     fn store(&self, position: i64, bits: u64) {
         self.access(|array| array.store_word(position, 0, Word::new(bits)));
     }
-}
-
-fn misfit(message: String) -> Trap {
-    Trap::new(TrapKind::Argument, message)
 }

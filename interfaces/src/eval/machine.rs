@@ -17,6 +17,7 @@ use super::array::{Array, Dims, Item};
 use super::calls::Calls;
 use super::datum::{Contents, Datum, Word};
 use super::memory::{Memory, Owner};
+use crate::host::arrays_of;
 use crate::{Trap, TrapKind};
 
 pub(super) type Data = SmallVec<[Datum; 4]>;
@@ -75,7 +76,7 @@ impl<'m> Machine<'m> {
             };
             // Only the regions of other crates' ops can end without a terminator.
             let Some(op) = next else { return Ok(Vec::new()) };
-            flow = self.step(op).map_err(|trap| trap.at_op(self.module, op))?;
+            flow = self.step(op).map_err(|trap| trap.about(|| arrays_of(self.module, op)).at_op(self.module, op))?;
             last = op;
         }
     }

@@ -36,6 +36,8 @@ pub(super) enum Owner {
     Global,
     /// The host. It does not count towards the limit.
     Host,
+    /// The host, once the run has ended.
+    Output,
 }
 
 #[derive(Debug)]
@@ -92,7 +94,7 @@ impl Memory {
     }
 
     pub(super) fn free(&mut self, buffer: &Buffer) -> Result<(), Trap> {
-        if matches!(buffer.owner, Owner::Frame(_) | Owner::Global | Owner::Host) {
+        if matches!(buffer.owner, Owner::Frame(_) | Owner::Global | Owner::Host | Owner::Output) {
             return Err(Trap::new(
                 TrapKind::InvalidMemory,
                 "this memory is not from 'memref.alloc', so it cannot be freed",

@@ -7,6 +7,7 @@ mod calls;
 mod control;
 mod datum;
 mod elementwise;
+mod entry;
 mod evaluate;
 mod llvm;
 mod loops;
@@ -22,7 +23,8 @@ pub use datum::Datum;
 pub use evaluate::{Evaluate, Evaluation};
 use tightloop_ir::Module;
 
-use crate::{Arg, HostFunctions, Scalar, Trap};
+use crate::host::{ASSUMED_MEMORY, linux_memory};
+use crate::{Arg, HostFunctions, OwnedArray, Scalar, Trap};
 
 /// Runs the functions of a module as they are, tensors and structured loops included.
 ///
@@ -48,10 +50,12 @@ pub struct Interpreter<'m> {
 }
 
 impl<'m> Interpreter<'m> {
-    /// An interpreter with no host functions, a memory limit of 4 GiB and no step limit.
+    /// An interpreter with no host functions, no step limit, and a memory limit of half of what Linux lets the process
+    /// use. Elsewhere it is 4 GiB.
     pub fn new(module: &'m Module) -> Self {
         let host_functions = HostFunctions::new();
-        Self { module, host_functions, memory_limit: 1 << 32, step_limit: u64::MAX, detects_poison: false }
+        let memory_limit = linux_memory().unwrap_or(ASSUMED_MEMORY) / 2;
+        Self { module, host_functions, memory_limit, step_limit: u64::MAX, detects_poison: false }
     }
 
     /// Sets the functions that the program may call.
@@ -80,5 +84,12 @@ impl<'m> Interpreter<'m> {
     pub fn call(&self, name: &str, args: &mut [Arg<'_>]) -> Result<Vec<Scalar>, Trap> {
         self.module.verify().map_err(|diagnostic| Trap::unsupported(&diagnostic))?;
         machine::Machine::new(self).call_from_host(name, args)
+    }
+
+    /// Like [`Self::call`], but takes only the inputs. It gives the parameters that are marked `tightloop.output`, and
+    /// then the results, which may be tensors and memrefs.
+    pub fn run(&self, name: &str, inputs: &mut [Arg<'_>]) -> Result<Vec<OwnedArray>, Trap> {
+        self.module.verify().map_err(|diagnostic| Trap::unsupported(&diagnostic))?;
+        machine::Machine::new(self).run_from_host(name, inputs)
     }
 }

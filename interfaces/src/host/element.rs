@@ -5,7 +5,8 @@ use std::fmt;
 use tightloop_ir::internal::scalar::Format;
 use tightloop_ir::{Module, Type};
 
-use super::runner::write_number;
+use super::number::write_number;
+use super::storage::Stored;
 
 /// How a scalar is held on the host's side. Integers are signless, so `i8` and `u8` are both [`Self::I8`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +60,15 @@ impl ElementType {
         self.format().bytes()
     }
 
+    /// As it displays, but as in `u8` if it is an integer that `is_unsigned`.
+    #[doc(hidden)]
+    pub fn name(self, is_unsigned: bool) -> String {
+        match self.format() {
+            Format::Int(width @ 2..) if is_unsigned => format!("u{width}"),
+            _ => self.to_string(),
+        }
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn format(self) -> Format {
@@ -86,7 +96,7 @@ impl fmt::Display for ElementType {
 }
 
 /// A Rust type that a program can take, return and hold in arrays: `bool`, the integers up to 64 bits, `f32`, `f64`.
-pub trait Element: Copy + Send + Sync + 'static + Sealed {
+pub trait Element: Copy + Send + Sync + 'static + Sealed + Stored {
     /// What the program sees.
     const TYPE: ElementType;
 }

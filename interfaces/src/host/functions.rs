@@ -9,8 +9,10 @@ use std::sync::Arc;
 use tightloop_ir::dialect::func::Func;
 use tightloop_ir::{Diagnostic, Module, Type};
 
-use super::runner::Output;
 use super::{Element, ElementType, Trap, TrapKind, UntypedView, View, ViewMut};
+
+/// Where printed text goes.
+pub(super) type Output = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// The functions that a program may declare and call. It can call no others.
 ///

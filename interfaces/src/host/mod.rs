@@ -3,14 +3,25 @@
 mod arg;
 mod element;
 mod functions;
+mod memory;
+mod names;
+mod number;
+mod owned;
+mod prototype;
 mod runner;
+mod storage;
 mod trap;
 mod view;
 
 pub use arg::{Arg, ArgParts, Buffer};
 pub use element::{Element, ElementType, Scalar};
 pub use functions::{HostFn, HostFunction, HostFunctions, HostValue, ParamKind};
+pub use memory::{ASSUMED_MEMORY, linux_memory};
+pub use names::arrays_of;
+pub use owned::OwnedArray;
+pub use prototype::{Axis, Declaration, Extent, Prototype, attribute};
 pub use runner::Print;
+pub use storage::Elements;
 pub use trap::{Trap, TrapKind};
 pub use view::{Cells, UntypedView, View, ViewMut};
 

@@ -1,6 +1,5 @@
 //! The functions of `mlir-runner`'s support libraries and `vector.print`, in their output format.
 
-use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,9 +7,9 @@ use std::time::Instant;
 use tightloop_ir::internal::scalar::Format;
 use tightloop_ir::{AttrKind, Diagnostic, Module, Op, Signedness, TypeKind};
 
+use super::functions::Output;
+use super::number::write_number;
 use super::{Element, HostFunctions, Positions, Scalar, Trap, TrapKind, UntypedView, View};
-
-pub(super) type Output = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// Long output goes out in pieces of about this many bytes.
 const PIECE: usize = 1 << 16;
@@ -133,38 +132,4 @@ fn print_memref(output: &dyn Fn(&str), format: Format, view: UntypedView<'_>) {
         }
     }
     output(&format!("{text}{}\n", "]".repeat(rank.max(1))));
-}
-
-pub(super) fn write_number(text: &mut String, format: Format, is_signed: bool, bits: u64) {
-    // Writing to a string cannot fail.
-    let _ = match format {
-        Format::Int(_) if is_signed => write!(text, "{}", format.signed(bits)),
-        Format::Int(_) => write!(text, "{bits}"),
-        _ => text.write_str(&six_digits(format.decode(bits))),
-    };
-}
-
-/// C's `%g`, except that NaN never has a sign, since engines do not agree on it.
-fn six_digits(value: f64) -> String {
-    let scientific = format!("{value:.5e}");
-    let Some((digits, exponent)) = scientific.split_once('e') else { return scientific.to_lowercase() };
-    let trimmed = |digits: &str| match digits.contains('.') {
-        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => digits.to_owned(),
-    };
-    match exponent.parse::<i32>().unwrap_or(0) {
-        exponent @ -4..6 => trimmed(&format!("{value:.*}", (5 - exponent) as usize)),
-        exponent => format!("{}e{exponent:+03}", trimmed(digits)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn floats_print_as_in_c() {
-        let values =
-            [0.0, -0.0, 100000.0, 999999.5, 0.0001, 0.00001234, 2.5e300, -1.0 / 3.0, f64::NEG_INFINITY, f64::NAN];
-        let shown = ["0", "-0", "100000", "1e+06", "0.0001", "1.234e-05", "2.5e+300", "-0.333333", "-inf", "nan"];
-        assert_eq!(values.map(super::six_digits), shown);
-    }
 }

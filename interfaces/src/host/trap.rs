@@ -100,6 +100,27 @@ impl Trap {
         self
     }
 
+    /// Adds the names of the arrays that the op takes to a fault of their indices or sizes that has no position yet.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn about(mut self, arrays: impl FnOnce() -> Option<String>) -> Self {
+        if matches!(self.kind(), TrapKind::OutOfBounds | TrapKind::ShapeMismatch)
+            && self.0.position.is_none()
+            && let Some(arrays) = arrays()
+        {
+            self.0.message += &format!(", in {arrays}");
+        }
+        self
+    }
+
+    /// Moves the fault to another place.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn moved_to(mut self, position: Option<Position>, origin: Option<Position>) -> Self {
+        (self.0.position, self.0.origin) = (position, origin);
+        self
+    }
+
     #[doc(hidden)]
     #[must_use]
     pub fn at_op(self, module: &Module, op: Op) -> Self {

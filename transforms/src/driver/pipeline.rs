@@ -1,6 +1,7 @@
 //! Lists of passes: building and running them.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use tightloop_ir::{Diagnostic, DiagnosticKind, Module};
@@ -82,7 +83,7 @@ impl Pipeline {
         self.passes.iter().map(|pass| pass.name())
     }
 
-    /// Verifies `module` and runs the passes on it.
+    /// Verifies `module` and runs the passes on it. A panic in one is an error.
     pub fn run(&self, module: &mut Module) -> Result<(), Diagnostic> {
         self.run_observed(module, &mut Unobserved)
     }
@@ -92,7 +93,11 @@ impl Pipeline {
         module.verify()?;
         for pass in &self.passes {
             let mut cx = PassContext::new(module, pass.name(), observer.wants_remarks());
-            let outcome = pass.run(&mut cx);
+            let outcome = catch_unwind(AssertUnwindSafe(|| pass.run(&mut cx))).unwrap_or_else(|panic| {
+                let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                let message = format!("the pass '{}' panicked: {}", pass.name(), reason.unwrap_or("no message"));
+                Err(Diagnostic::new(DiagnosticKind::Internal, message))
+            });
             cx.into_remarks().into_iter().for_each(|remark| observer.remark(remark));
             outcome?;
             observer.after_pass(pass.name(), module);

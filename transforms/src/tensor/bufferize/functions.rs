@@ -39,10 +39,8 @@ impl Bufferizer<'_, '_> {
             }
         }
         let order = callees_first(&funcs, callees, &mut plain);
-        let mut returns_tensors = HashSet::new();
         for &func in &funcs {
             let signature = func.signature(self.cx).clone();
-            returns_tensors.extend(signature.results.iter().any(|&ty| self.cx.is_tensor(ty)).then_some(func.op()));
             let layout = if mentioned.contains(&func.op()) {
                 ParameterLayout::ContiguousRows
             } else {
@@ -53,8 +51,8 @@ impl Bufferizer<'_, '_> {
             func.set_signature(self.cx, &inputs, &results);
         }
         for func in order.into_iter().filter_map(|op| Func::new(self.cx, op)).collect::<Vec<_>>() {
-            // A host expects a tensor that it passes to keep its value. It can only call what returns no tensor.
-            let may_write = !self.cx.is_public(func.op()) || returns_tensors.contains(&func.op());
+            // A host expects a tensor that it passes to keep its value.
+            let may_write = !self.cx.is_public(func.op());
             self.rewrite_function(func, plain.contains(&func.op()), may_write)?;
         }
         Ok(())

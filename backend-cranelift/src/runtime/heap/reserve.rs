@@ -1,0 +1,119 @@
+//! What a program keeps from one call to the next, so that its temporaries take no page faults.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+
+use super::{Chunk, Heap};
+use crate::runtime::memory;
+
+/// The most chunks in one reserve.
+pub(super) const MAX_CHUNKS: usize = 1024;
+/// A chunk is freed when this many calls in a row have done without it.
+const MAX_IDLE_CALLS: u32 = 16;
+/// A chunk serves no request that is more than this many times smaller.
+const MAX_OVERSIZE: usize = 4;
+/// As many calls at once find a reserve.
+const MAX_HEAPS: usize = 64;
+/// All programs of one backend together keep no more than the process's memory divided by this.
+const SHARE_OF_MEMORY: usize = 8;
+
+/// Chunks that hold the data of earlier calls.
+#[derive(Default)]
+pub(super) struct Reserve {
+    /// Sorted by [`key`], each with the number of calls since its last use.
+    chunks: Vec<(Chunk, u32)>,
+    bytes: usize,
+    /// How much of the backend's [`KeptBytes`] stands for this reserve.
+    counted: usize,
+}
+
+fn key(chunk: &Chunk) -> (usize, usize) {
+    (chunk.layout().align(), chunk.layout().size())
+}
+
+impl Reserve {
+    /// The smallest chunk of this alignment that has `bytes`.
+    pub(super) fn take(&mut self, alignment: usize, bytes: usize) -> Option<Chunk> {
+        let position = self.chunks.partition_point(|(chunk, _)| key(chunk) < (alignment, bytes));
+        let largest = (alignment, bytes.saturating_mul(MAX_OVERSIZE));
+        self.chunks.get(position).filter(|(chunk, _)| key(chunk) <= largest)?;
+        let (chunk, _) = self.chunks.remove(position);
+        self.bytes -= chunk.layout().size();
+        Some(chunk)
+    }
+
+    /// Frees the largest chunks until no more than `bytes` are left.
+    pub(super) fn shrink_to(&mut self, bytes: usize) {
+        while self.bytes > bytes
+            && let Some((chunk, _)) = self.chunks.pop()
+        {
+            self.bytes -= chunk.layout().size();
+        }
+    }
+
+    /// Takes in what a call has used, and frees what has not been used for long.
+    pub(super) fn restock(&mut self, used: impl Iterator<Item = Chunk>, limit: usize) {
+        self.chunks.iter_mut().for_each(|(_, idle_calls)| *idle_calls += 1);
+        self.chunks.retain(|&(_, idle_calls)| idle_calls < MAX_IDLE_CALLS);
+        self.chunks.extend(used.take(MAX_CHUNKS - self.chunks.len()).map(|chunk| (chunk, 0)));
+        self.chunks.sort_unstable_by_key(|(chunk, _)| key(chunk));
+        self.bytes = self.chunks.iter().map(|(chunk, _)| chunk.layout().size()).sum();
+        self.shrink_to(limit);
+    }
+}
+
+/// The bytes that all programs of one backend keep.
+pub(crate) type KeptBytes = Arc<AtomicUsize>;
+
+/// The heaps of a program that no call is using. There is no lock, so a real-time thread never waits for one, and a
+/// forked child finds none held.
+pub(crate) struct Heaps {
+    slots: [AtomicPtr<Heap>; MAX_HEAPS],
+    kept: KeptBytes,
+}
+
+impl Heaps {
+    pub(crate) fn new(kept: KeptBytes) -> Heaps {
+        Heaps { slots: [const { AtomicPtr::new(ptr::null_mut()) }; _], kept }
+    }
+
+    pub(in crate::runtime) fn take(&self) -> Box<Heap> {
+        self.slots.iter().find_map(empty).unwrap_or_default()
+    }
+
+    /// Takes back the heap of a call that has ended, with no more than `limit` bytes in it.
+    pub(in crate::runtime) fn put_back(&self, mut heap: Box<Heap>, limit: usize) {
+        let others = self.kept.load(Ordering::Relaxed).saturating_sub(heap.reserve.counted);
+        heap.end_call(limit.min((memory::usable() / SHARE_OF_MEMORY).saturating_sub(others)));
+        let Reserve { bytes, counted, .. } = &mut heap.reserve;
+        if bytes != counted {
+            self.kept.fetch_add(bytes.wrapping_sub(std::mem::replace(counted, *bytes)), Ordering::Relaxed);
+        }
+        let heap = Box::into_raw(heap);
+        let fill = |slot: &AtomicPtr<_>| {
+            slot.compare_exchange(ptr::null_mut(), heap, Ordering::Release, Ordering::Relaxed).is_ok()
+        };
+        if !self.slots.iter().any(fill) {
+            // SAFETY: no slot has taken it.
+            self.forget(&*unsafe { Box::from_raw(heap) });
+        }
+    }
+
+    fn forget(&self, heap: &Heap) {
+        self.kept.fetch_sub(heap.reserve.counted, Ordering::Relaxed);
+    }
+}
+
+fn empty(slot: &AtomicPtr<Heap>) -> Option<Box<Heap>> {
+    ptr::NonNull::new(slot.load(Ordering::Relaxed))?;
+    let heap = ptr::NonNull::new(slot.swap(ptr::null_mut(), Ordering::Acquire))?;
+    // SAFETY: a slot owns its heap, and the swap has passed that on.
+    Some(unsafe { Box::from_raw(heap.as_ptr()) })
+}
+
+impl Drop for Heaps {
+    fn drop(&mut self) {
+        self.slots.iter().filter_map(empty).for_each(|heap| self.forget(&heap));
+    }
+}
