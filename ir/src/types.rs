@@ -35,6 +35,28 @@ constant_types! {
     9 F64 "f64" = TypeKind::Float(FloatKind::F64);
     10 PTR "!llvm.ptr" = TypeKind::Pointer(0);
     11 NONE "none" = TypeKind::None;
+    12 U8 "ui8" = TypeKind::Integer(8, Signedness::Unsigned);
+    13 U16 "ui16" = TypeKind::Integer(16, Signedness::Unsigned);
+    14 U32 "ui32" = TypeKind::Integer(32, Signedness::Unsigned);
+    15 U64 "ui64" = TypeKind::Integer(64, Signedness::Unsigned);
+}
+
+impl Type {
+    /// The type that values of this one have in arithmetic: `I8` for `U8` and so on, and any other as it is.
+    pub fn signless(self) -> Self {
+        match self {
+            Self::U8 => Self::I8,
+            Self::U16 => Self::I16,
+            Self::U32 => Self::I32,
+            Self::U64 => Self::I64,
+            other => other,
+        }
+    }
+
+    /// Whether this is `U8`, `U16`, `U32`, `U64`, or `I1`, whose `true` counts as 1.
+    pub fn is_unsigned(self) -> bool {
+        self == Self::I1 || self != self.signless()
+    }
 }
 
 /// What a [`Type`] is.

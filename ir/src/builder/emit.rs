@@ -3,6 +3,7 @@
 use super::cast::Class::{Float, Integer};
 use super::memory::SEQUENTIALLY_CONSISTENT;
 use super::operand::{IntoRaw, Raw};
+use super::total::Sign::{Signed, Unsigned};
 use super::{Builder, Expr, Operand, Phi};
 use crate::dialect::arith::{self, FloatPredicate, IntPredicate};
 use crate::dialect::llvm::{self, AtomicOp};
@@ -74,9 +75,9 @@ pub trait Emit<'b> {
         and "Bitwise and." b.apply(arith::ANDI, [x, y]);
         or "Bitwise or." b.apply(arith::ORI, [x, y]);
         xor "Bitwise exclusive or." b.apply(arith::XORI, [x, y]);
-        shl "`lhs` shifted left." b.apply(arith::SHLI, [x, y]);
-        ashr "`lhs` shifted right, filling with its sign." b.apply(arith::SHRSI, [x, y]);
-        lshr "`lhs` shifted right, filling with zeros." b.apply(arith::SHRUI, [x, y]);
+        shl "`lhs` shifted left." b.shift(arith::SHLI, [x, y]);
+        ashr "`lhs` shifted right, filling with its sign." b.shift(arith::SHRSI, [x, y]);
+        lshr "`lhs` shifted right, filling with zeros." b.shift(arith::SHRUI, [x, y]);
 
         fadd "The sum of floats." b.apply(arith::ADDF, [x, y]);
         fsub "The difference of floats." b.apply(arith::SUBF, [x, y]);
@@ -104,21 +105,21 @@ pub trait Emit<'b> {
 
     conversions! { |b, x, ty|
         trunc "An integer cut to a narrower type." b.cast_by(arith::TRUNCI, x, ty);
-        sext_or_trunc "A signed integer in any integer type." b.convert(x, ty, [Integer, Integer], true);
-        zext_or_trunc "An unsigned integer in any integer type." b.convert(x, ty, [Integer, Integer], false);
+        sext_or_trunc "A signed integer in any integer type." b.convert(x, ty, [Integer, Integer], Signed);
+        zext_or_trunc "An unsigned integer in any integer type." b.convert(x, ty, [Integer, Integer], Unsigned);
         fp_trunc "A float rounded to a narrower type." b.cast_by(arith::TRUNCF, x, ty);
-        fp_cast "A float in any float type." b.convert(x, ty, [Float, Float], true);
-        fp_to_si "A float as a signed integer; poison if it does not fit." b.convert(x, ty, [Float, Integer], true);
-        fp_to_ui "A float as an unsigned integer; poison if it does not fit." b.convert(x, ty, [Float, Integer], false);
-        si_to_fp "A signed integer as a float." b.convert(x, ty, [Integer, Float], true);
-        ui_to_fp "An unsigned integer as a float." b.convert(x, ty, [Integer, Float], false);
+        fp_cast "A float in any float type." b.convert(x, ty, [Float, Float], Signed);
+        fp_to_si "A float as a signed integer; poison if it does not fit." b.convert(x, ty, [Float, Integer], Signed);
+        fp_to_ui "A float as an unsigned integer; poison if it does not fit." b.convert(x, ty, [Float, Integer], Unsigned);
+        si_to_fp "A signed integer as a float." b.convert(x, ty, [Integer, Float], Signed);
+        ui_to_fp "An unsigned integer as a float." b.convert(x, ty, [Integer, Float], Unsigned);
         bit_cast "The same bits in a type of the same width." b.cast_by(arith::BITCAST, x, ty);
     }
 
     /// An integer in any integer type, extended with its sign if `signed`.
     #[track_caller]
     fn int_cast(&self, value: impl Operand<'b>, ty: Type, signed: bool) -> Expr<'b> {
-        self.builder().convert(value.raw(), ty, [Integer, Integer], signed)
+        self.builder().convert(value.raw(), ty, [Integer, Integer], if signed { Signed } else { Unsigned })
     }
 
     /// The negation of an integer, wrapping, or of a float.
@@ -255,8 +256,15 @@ pub trait Emit<'b> {
     fn atomic_rmw(&self, op: AtomicOp, pointer: Expr<'b>, value: impl Operand<'b>) -> Expr<'b> {
         self.builder().make(|cx| {
             let properties = [("bin_op", op as i64), ("ordering", SEQUENTIALLY_CONSISTENT)];
-            let (new, value) = (cx.on_pointer(llvm::ATOMICRMW, pointer, &properties)?, cx.resolve(value.raw(), None)?);
+            let (new, operand) = (cx.on_pointer(llvm::ATOMICRMW, pointer, &properties)?, value.raw());
+            let value = cx.resolve(operand, None)?;
             let ty = cx.ty(value);
+            let sign = match op {
+                AtomicOp::Min | AtomicOp::Max => Some(Signed),
+                AtomicOp::UMin | AtomicOp::UMax => Some(Unsigned),
+                _ => None,
+            };
+            cx.expect_sign(&[operand], ty, sign)?;
             cx.value(new.operands(&[value]), ty)
         })
     }
@@ -308,7 +316,7 @@ pub trait Emit<'b> {
             let new = cx.on_pointer(llvm::PTRTOINT, pointer, &[])?;
             cx.value(new, Type::I64)
         });
-        self.builder().convert(address.raw(), ty, [Integer, Integer], false)
+        self.builder().convert(address.raw(), ty, [Integer, Integer], Unsigned)
     }
 
     /// `pointer` as an integer of type `ty` or, since pointers have no pointee type, itself if `ty` is a pointer.
@@ -347,10 +355,11 @@ impl<'b> Builder<'b> {
     #[track_caller]
     fn no_signed_wrap(self, kind: OpKind, operands: [Raw<'b>; 2]) -> Expr<'b> {
         self.make(|cx| {
-            let operands = cx.alike(operands)?;
+            let values = cx.alike(operands)?;
             let new = NewOp::new(kind).property("overflowFlags", cx.intern_attr(AttrKind::Overflow(Overflow::NSW)));
-            let ty = cx.ty(operands[0]);
-            cx.value(new.operands(&operands), ty)
+            let ty = cx.ty(values[0]);
+            cx.expect_sign(&operands, ty, Some(Signed))?;
+            cx.value(new.operands(&values), ty)
         })
     }
 }

@@ -4,6 +4,7 @@ use std::{fmt, ops};
 
 use super::operand::{IntoRaw, Raw};
 use super::session::{Checked, Context};
+use super::total::Sign;
 use super::{Builder, Emit, Operand};
 use crate::dialect::arith::{self, FloatPredicate, IntPredicate};
 use crate::dialect::math;
@@ -84,18 +85,21 @@ impl<'b> Builder<'b> {
     #[track_caller]
     fn overloaded<const N: usize>(self, kinds: Overload<OpKind>, operands: [Raw<'b>; N]) -> Expr<'b> {
         self.make(|cx| {
-            let operands = cx.alike(operands)?;
-            let (kind, ty) = (kinds.pick(cx, operands[0])?, cx.ty(operands[0]));
-            cx.elementwise(NewOp::new(kind), &operands, ty)
+            let values = cx.alike(operands)?;
+            let (kind, ty) = (kinds.pick(cx, values[0])?, cx.ty(values[0]));
+            cx.expect_sign(&operands, ty, Sign::of_kind(kind))?;
+            cx.elementwise(NewOp::new(kind), &values, ty)
         })
     }
 
     #[track_caller]
     fn compare(self, predicates: Overload<(OpKind, i64)>, operands: [Raw<'b>; 2]) -> Expr<'b> {
         self.make(|cx| {
-            let operands = cx.alike(operands)?;
-            let predicate = predicates.pick(cx, operands[0])?;
-            cx.compare(predicate, operands)
+            let values = cx.alike(operands)?;
+            let (kind, predicate) = predicates.pick(cx, values[0])?;
+            let sign = IntPredicate::from_number(predicate).filter(|_| kind == arith::CMPI).and_then(Sign::of_predicate);
+            cx.expect_sign(&operands, cx.ty(values[0]), sign)?;
+            cx.compare((kind, predicate), values)
         })
     }
 
@@ -172,6 +176,7 @@ impl<'b> Expr<'b> {
         self.builder.make(|cx| {
             let ty = cx.ty(self.value);
             let integers = cx.with_element(ty, Type::I32);
+            cx.expect_sign(&[exponent.raw()], integers, Some(Sign::Signed))?;
             let exponent = cx.resolve(exponent.raw(), Some(integers))?;
             cx.elementwise(NewOp::new(math::FPOWI), &[self.value, exponent], ty)
         })
@@ -290,8 +295,8 @@ methods! { binary
     udiv_ceil "The unsigned quotient, rounded up." apply(arith::CEILDIVUI);
     srem "The remainder of [`sdiv`](Self::sdiv)." apply(arith::REMSI);
     urem "The remainder of [`udiv`](Self::udiv)." apply(arith::REMUI);
-    ashr "Shifted right, filling with the sign." apply(arith::SHRSI);
-    lshr "Shifted right, filling with zeros." apply(arith::SHRUI);
+    ashr "Shifted right, filling with the sign, which is all that is left past the width." shift(arith::SHRSI);
+    lshr "Shifted right, filling with zeros. Past the width it gives 0, as `<<` does." shift(arith::SHRUI);
 
     eq "`==`, as in Rust." compare(Overload::both(integer(IntPredicate::Eq), float(FloatPredicate::Oeq)));
     ne "`!=`, as in Rust." compare(Overload::both(integer(IntPredicate::Ne), float(FloatPredicate::Une)));
@@ -312,13 +317,13 @@ methods! { binary
 /// An operator with any operand on its right, and with a number on its left. There is one Rust type of each class on
 /// the left, so that `(2.0 * x).tanh()` needs no annotation.
 macro_rules! operators {
-    ($($trait:ident $name:ident, $assign_trait:ident $assign:ident: $kinds:expr;)*) => {$(
+    ($($trait:ident $name:ident, $assign_trait:ident $assign:ident: $how:ident($kinds:expr);)*) => {$(
         impl<'b, T: Operand<'b>> ops::$trait<T> for Expr<'b> {
             type Output = Self;
 
             #[track_caller]
             fn $name(self, rhs: T) -> Self {
-                self.builder.overloaded($kinds, [self.raw(), rhs.raw()])
+                self.builder.$how($kinds, [self.raw(), rhs.raw()])
             }
         }
 
@@ -329,30 +334,30 @@ macro_rules! operators {
             }
         }
 
-        operators!(@left $trait $name $kinds; i64 f64);
+        operators!(@left $trait $name $how $kinds; i64 f64);
     )*};
-    (@left $trait:ident $name:ident $kinds:expr; $($number:ty)*) => {$(
+    (@left $trait:ident $name:ident $how:ident $kinds:expr; $($number:ty)*) => {$(
         impl<'b> ops::$trait<Expr<'b>> for $number {
             type Output = Expr<'b>;
 
             #[track_caller]
             fn $name(self, rhs: Expr<'b>) -> Expr<'b> {
-                rhs.builder.overloaded($kinds, [self.raw(), rhs.raw()])
+                rhs.builder.$how($kinds, [self.raw(), rhs.raw()])
             }
         }
     )*};
 }
 
 operators! {
-    Add add, AddAssign add_assign: Overload::both(arith::ADDI, arith::ADDF);
-    Sub sub, SubAssign sub_assign: Overload::both(arith::SUBI, arith::SUBF);
-    Mul mul, MulAssign mul_assign: Overload::both(arith::MULI, arith::MULF);
-    Div div, DivAssign div_assign: Overload::floats(arith::DIVF, "`sdiv` or `udiv`");
-    Rem rem, RemAssign rem_assign: Overload::floats(arith::REMF, "`srem` or `urem`");
-    BitAnd bitand, BitAndAssign bitand_assign: Overload::both(arith::ANDI, arith::ANDI);
-    BitOr bitor, BitOrAssign bitor_assign: Overload::both(arith::ORI, arith::ORI);
-    BitXor bitxor, BitXorAssign bitxor_assign: Overload::both(arith::XORI, arith::XORI);
-    Shl shl, ShlAssign shl_assign: Overload::both(arith::SHLI, arith::SHLI);
+    Add add, AddAssign add_assign: overloaded(Overload::both(arith::ADDI, arith::ADDF));
+    Sub sub, SubAssign sub_assign: overloaded(Overload::both(arith::SUBI, arith::SUBF));
+    Mul mul, MulAssign mul_assign: overloaded(Overload::both(arith::MULI, arith::MULF));
+    Div div, DivAssign div_assign: overloaded(Overload::floats(arith::DIVF, "`sdiv` or `udiv`"));
+    Rem rem, RemAssign rem_assign: overloaded(Overload::floats(arith::REMF, "`srem` or `urem`"));
+    BitAnd bitand, BitAndAssign bitand_assign: overloaded(Overload::both(arith::ANDI, arith::ANDI));
+    BitOr bitor, BitOrAssign bitor_assign: overloaded(Overload::both(arith::ORI, arith::ORI));
+    BitXor bitxor, BitXorAssign bitxor_assign: overloaded(Overload::both(arith::XORI, arith::XORI));
+    Shl shl, ShlAssign shl_assign: shift(arith::SHLI);
 }
 
 impl ops::Neg for Expr<'_> {

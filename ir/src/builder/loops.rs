@@ -1,6 +1,7 @@
 //! Counted loops.
 
 use super::operand::{IntoRaw, Raw};
+use super::total::Sign;
 use super::values::{flatten, regroup};
 use super::{Builder, Expr, Operand, Outcome, Values};
 use crate::dialect::{LoopHints, scf};
@@ -145,6 +146,7 @@ impl<'b> ForLoop<'b> {
         let given =
             self.bounds.iter().find_map(|bound| if let Raw::Expr(expr) = bound { Some(expr.ty()) } else { None });
         let (ty, [start, end, step]) = (given.unwrap_or(self.counter), self.bounds);
+        builder.attempt(|cx| cx.expect_sign(&self.bounds, ty, Some(Sign::Signed)));
         [builder.constant(ty, start), builder.constant(ty, end), builder.constant(ty, step)]
     }
 

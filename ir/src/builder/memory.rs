@@ -2,10 +2,11 @@
 
 use super::operand::Raw;
 use super::session::{Checked, Context};
+use super::total::Sign;
 use super::{Builder, Expr, Operand};
 use crate::dialect::arith::{self, AtomicKind};
 use crate::dialect::{llvm, memref};
-use crate::{AttrKind, NewOp, OpKind, Type, TypeKind, Value};
+use crate::{AttrKind, DYNAMIC, Layout, NewOp, OpKind, Type, TypeKind, Value};
 
 /// LLVM's number for `seq_cst`, the one ordering that Cranelift has.
 pub(super) const SEQUENTIALLY_CONSISTENT: i64 = 7;
@@ -48,9 +49,30 @@ impl<'b> Expr<'b> {
     pub fn atomic_rmw(self, kind: AtomicKind, indices: &[Self], value: impl Operand<'b>) -> Self {
         self.builder.make(|cx| {
             let (operands, element) = cx.access(self.value, indices)?;
+            cx.expect_sign(&[value.raw()], element, kind.op_kind().and_then(Sign::of_kind))?;
             let new = NewOp::new(memref::ATOMIC_RMW).operands(&[cx.typed(value.raw(), element)?]).operands(&operands);
             let new = new.property("kind", cx.integer_attr(Type::I64, kind as i64));
             cx.value(new, element)
+        })
+    }
+}
+
+impl<'b> Builder<'b> {
+    /// A memref of these sizes for the code's own use, which lasts until the closure or function around it ends. An
+    /// element has to be written before it is read. It counts against the memory limit.
+    #[track_caller]
+    pub fn scratch(self, element: Type, sizes: &[impl Operand<'b>]) -> Expr<'b> {
+        self.make(|cx| {
+            let (mut shape, mut dynamic) = (Vec::new(), Vec::new());
+            for size in sizes {
+                cx.expect_sign(&[size.raw()], Type::INDEX, Some(Sign::Unsigned))?;
+                let size = cx.typed(size.raw(), Type::INDEX)?;
+                let known = arith::constant_integer(cx, size).filter(|&size| size >= 0);
+                shape.push(known.unwrap_or(DYNAMIC));
+                dynamic.extend(known.is_none().then_some(size));
+            }
+            let ty = cx.memref_type(&shape, element.signless(), Layout::Identity);
+            cx.value(NewOp::new(memref::ALLOCA).segment(&dynamic).segment(&[]), ty)
         })
     }
 }
@@ -73,7 +95,7 @@ impl Context<'_, '_> {
     /// The value of an integer operand as the `llvm` ops take it: `index` becomes `i64`.
     pub(super) fn llvm_integer(&mut self, operand: Raw<'_>) -> Checked<Value> {
         let value = self.resolve(operand, Some(Type::I64))?;
-        if self.ty(value) == Type::INDEX { self.convert(value, Type::I64, true) } else { Ok(value) }
+        if self.ty(value) == Type::INDEX { self.convert(value, Type::I64, Sign::Signed) } else { Ok(value) }
     }
 
     /// An op on `pointer`, whose properties are all `i64`.

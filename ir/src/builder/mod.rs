@@ -10,10 +10,12 @@ mod control;
 mod emit;
 mod expr;
 mod function;
+mod known;
 mod loops;
 mod memory;
 mod operand;
 mod session;
+mod total;
 mod values;
 
 use std::fmt;
@@ -27,7 +29,7 @@ pub use operand::Operand;
 pub use session::ModuleBuilder;
 pub use values::{Outcome, Values, flatten};
 
-use crate::dialect::{cf, ub};
+use crate::dialect::{cf, ub, vector};
 use crate::{Block, FastMath, InsertionPoint, Mapping, NewOp, Op, Rewriter, Traits, Type, Value};
 use session::Session;
 
@@ -63,7 +65,7 @@ impl<'b> Builder<'b> {
     /// that type already.
     #[track_caller]
     pub fn constant(self, ty: Type, value: impl Operand<'b>) -> Expr<'b> {
-        self.make(|cx| cx.typed(value.raw(), ty))
+        self.make(|cx| cx.typed(value.raw(), ty.signless()))
     }
 
     /// `value` as an expression of type `index`.
@@ -99,6 +101,35 @@ impl<'b> Builder<'b> {
     #[track_caller]
     pub fn op(self, new: NewOp<'_>) -> Vec<Expr<'b>> {
         self.make_many(new.result_count(), |cx| cx.op(new))
+    }
+
+    /// [`Self::op`] with regions: one for each list in `arguments`, of one block that takes those types. `body` gets
+    /// the position of each region and its arguments, and emits its code, the terminator included.
+    #[track_caller]
+    pub fn op_with_regions(
+        self,
+        new: NewOp<'_>,
+        arguments: &[&[Type]],
+        mut body: impl FnMut(usize, &[Expr<'b>]),
+    ) -> Vec<Expr<'b>> {
+        let (count, outer) = (new.result_count(), self.point());
+        let op = self.attempt(|cx| Ok(cx.create(new.regions(arguments.len()))));
+        for (position, types) in arguments.iter().enumerate() {
+            let region = op.map(|op| self.with(|cx| cx.regions(op)[position]));
+            let block = region.map(|region| self.with(|cx| cx.create_block(region, types)));
+            body(position, &block.map_or_else(|| vec![self.stand_in(); types.len()], |block| self.enter(block)));
+        }
+        self.set_point(outer);
+        self.make_many(count, |cx| cx.check(op.ok_or(control::UNFINISHED)?))
+    }
+
+    /// Prints a number or a vector on a line of its own when the code runs, where `vector.print` prints.
+    #[track_caller]
+    pub fn print(self, value: impl Operand<'b>) {
+        self.attempt(|cx| {
+            let value = cx.resolve(value.raw(), None)?;
+            cx.op(NewOp::new(vector::PRINT).operands(&[value]))
+        });
     }
 
     /// Copies the ops of `block`, with `arguments` in place of its own, and returns the operands of its terminator.

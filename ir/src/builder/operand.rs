@@ -9,7 +9,7 @@ use crate::{Type, Value};
 /// An [`Expr`], a [`Phi`], a [`Function`], or a Rust number or `bool`.
 ///
 /// A number takes the type of the operand beside it, or the type that its place demands, and it is an error if an
-/// integer does not fit. With nothing to go by it has the type that it has in Rust; `usize` is `index`.
+/// integer does not fit, with the sign that the op takes. With nothing to go by it has the type that it has in Rust; `usize` is `index`.
 pub trait Operand<'b>: Copy + IntoRaw<'b> {}
 
 impl<'b, T: Copy + IntoRaw<'b>> Operand<'b> for T {}

@@ -8,7 +8,7 @@ use super::blocks::Wiring;
 use super::{Builder, Expr};
 use crate::entity::Entity;
 use crate::{
-    Block, Diagnostic, DiagnosticKind, FastMath, InsertionPoint, Module, NewOp, Op, Position, Rewriter, SymbolTable,
+    Block, Diagnostic, DiagnosticKind, FastMath, InsertionPoint, Location, Module, NewOp, Op, Position, Rewriter, SymbolTable,
     Type, Value,
 };
 
@@ -32,6 +32,8 @@ pub(super) struct State {
     stand_in: Option<Value>,
     /// Whether new ops keep the rewriter's location instead of taking the host's line.
     keeps_location: bool,
+    /// The place in a front end's source that stands for the host's line.
+    source: Option<Location>,
     /// The line that answers for all calls, while a library emits on its behalf.
     client: Option<Caller>,
 }
@@ -66,7 +68,9 @@ impl<'m> DerefMut for Context<'_, 'm> {
 impl Context<'_, '_> {
     /// Gives new ops the position of `caller`.
     pub(super) fn locate(&mut self, caller: Caller) {
-        if !self.state.keeps_location {
+        if let Some(location) = self.state.source {
+            self.set_location(location);
+        } else if !self.state.keeps_location {
             let caller = self.state.client.unwrap_or(caller);
             let location = self.file_location(caller.file(), caller.line(), caller.column());
             self.set_location(location);
@@ -137,8 +141,15 @@ impl<'b> Builder<'b> {
             }
             cx.locate(caller);
             let caller = cx.state.client.unwrap_or(caller);
-            let failure = |message| Diagnostic::new(DiagnosticKind::Invalid, message).at(position(caller));
-            edit(cx).map_err(|message| cx.state.error = Some(failure(message))).ok()
+            let message = match edit(cx) {
+                Ok(made) => return Some(made),
+                Err(message) => message,
+            };
+            cx.state.error = Some(match cx.state.source {
+                Some(location) => cx.diagnostic(DiagnosticKind::Invalid, location, message),
+                None => Diagnostic::new(DiagnosticKind::Invalid, message).at(position(caller)),
+            });
+            None
         })
     }
 
@@ -186,6 +197,15 @@ impl<'b> Builder<'b> {
     #[track_caller]
     pub fn on_behalf_of_caller<T>(self, emit: impl FnOnce() -> T) -> T {
         self.on_behalf_of(self.client().or(Some(panic::Location::caller())), emit)
+    }
+
+    /// Runs `emit`, and puts whatever it makes or gets wrong down to `location` in the module's source.
+    #[doc(hidden)]
+    pub fn at_location<T>(self, location: Location, emit: impl FnOnce() -> T) -> T {
+        let outer = self.with(|cx| cx.state.source.replace(location));
+        let result = emit();
+        self.with(|cx| cx.state.source = outer);
+        result
     }
 
     /// The line that answers for all calls now, if there is one.
