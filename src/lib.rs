@@ -23,7 +23,7 @@
 //!
 //! | To | Start from |
 //! | --- | --- |
-//! | Fuse formulas over arrays | [`KernelBuilder`], [`Lazy`] |
+//! | Write array programs | [`KernelBuilder`], [`Lazy`] |
 //! | Write loops and functions by hand | [`Module::build`], [`Builder`], [`Expr`], [`LoopEmitter`], [`Emit`] |
 //! | Compile, from a module or from MLIR text | [`Jit`] |
 //! | Call | [`Kernel`], [`Typed`], [`Arg`], [`OwnedArray`] |
@@ -48,7 +48,7 @@ pub use tightloop_interfaces::{
     Arg, Element, ElementType, HostFn, HostFunctions, Interpreter, OwnedArray, Scalar, Trap, TrapKind, View, ViewMut,
 };
 pub use tightloop_ir::{Builder, Diagnostic, DiagnosticKind, Emit, Expr, Module, ParseOptions, Registry, Type};
-pub use tightloop_loop_emitter::{Array, Index, KernelBuilder, Lazy, LoopEmitter, Shape};
+pub use tightloop_loop_emitter::{Array, Arrays, Edge, Index, KernelBuilder, Lazy, LoopEmitter, Placement, Shape};
 pub use tightloop_transforms::{Pipeline, Remark};
 pub use trace::{Stage, Trace};
 
@@ -81,11 +81,11 @@ pub mod transforms {
     };
 }
 
-/// Shapes, arrays, loop nests and fusion.
+/// Shapes, arrays, loop nests and array programs.
 pub mod emitter {
     pub use tightloop_loop_emitter::{
-        Array, Extent, Flat, InLayoutOrder, Index, IntoIndex, KernelBuilder, Lazy, LoopEmitter, Nest, NestPlan,
-        Nesting, Parallel, Partitioned, Shape, Unrolled,
+        Array, Arrays, Edge, Elements, Extent, Flat, InLayoutOrder, Index, IntoIndex, KernelBuilder, Lazy, LoopEmitter,
+        Nest, NestPlan, Nesting, Parallel, Partitioned, Placement, Shape, Unrolled,
     };
 }
 
@@ -106,6 +106,8 @@ const _: () = {
 mod guides {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/arrays.md")]
+    struct Arrays;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
     #[doc = include_str!("../docs/extending.md")]

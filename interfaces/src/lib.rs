@@ -30,6 +30,7 @@ pub use {
 /// Shared with tightloop's other crates. Not part of the public API: any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::expand::expand_all;
     pub use crate::host::{
         ASSUMED_MEMORY, ArgParts, Axis, Buffer, Cells, Declaration, Elements, Extent, HostFunction, HostValue,
         ParamKind, Print, Prototype, UntypedView, arrays_of, attribute, linux_memory,

@@ -150,6 +150,12 @@ impl Module {
         &self.registry
     }
 
+    /// Adds an op to those that this module knows, and to no other's.
+    #[doc(hidden)]
+    pub fn define(&mut self, def: crate::OpDef) -> Result<OpKind, crate::Diagnostic> {
+        Arc::make_mut(&mut self.registry).define(def)
+    }
+
     /// The outermost op, a `builtin.module`.
     pub fn root(&self) -> Op {
         self.root

@@ -34,7 +34,7 @@ impl<'b> LoopEmitter<'b> {
     /// Loops over all of `shape`, in the order of its layout.
     pub fn new(b: Builder<'b>, shape: impl Into<Shape<'b>>) -> Self {
         let shape: Shape<'b> = shape.into();
-        let dims = shape.minor_to_major().iter().rev().copied().collect();
+        let dims = shape.major_to_minor();
         let plan =
             NestPlan { builder: b, shape, dims, name: None, counter: Type::INDEX, unroll: None, vectorize: true };
         Self { plan, nesting: InLayoutOrder }

@@ -2,9 +2,11 @@
 
 use std::ops::Deref;
 
-use tightloop_ir::{Builder, Expr, Operand};
+use tightloop_ir::dialect::arith;
+use tightloop_ir::{Builder, Expr, Op, Operand};
 
 use crate::shape::check_permutation;
+use crate::stage::BY_EXTENT;
 use crate::{Extent, Shape};
 
 /// One coordinate of type `index` for each dimension; it dereferences to them.
@@ -152,9 +154,14 @@ impl<'b> Index<'b> {
             }
         }
         let part = |shape: &Shape<'b>, dims: &[usize]| Shape::new(dims.iter().map(|&dim| shape.extents()[dim]));
-        let middle = Self::new(b, from.iter().map(|&dim| self[dim]));
-        let middle = middle.source_of_bitcast(&part(result, from), &part(operand, to));
-        to.iter().zip(middle.iter()).for_each(|(&dim, &at)| source[dim] = at);
+        let mut linear = Self::new(b, from.iter().map(|&dim| self[dim])).linear(&part(result, from));
+        if let [major, minor @ ..] = to {
+            for &dim in minor.iter().rev() {
+                let extent = operand.extents()[dim].expr(b);
+                [source[dim], linear] = [linear.urem(extent), linear.udiv(extent)].map(mark_as_by_extent);
+            }
+            source[*major] = linear;
+        }
         Self::new(b, source)
     }
 
@@ -185,6 +192,19 @@ impl<'b> Index<'b> {
         }
         Self { builder: b, coordinates, linear: None }
     }
+}
+
+/// Tells the planner that it may trade this division for a loop over the extent that it divides by.
+fn mark_as_by_extent(division: Expr<'_>) -> Expr<'_> {
+    let value = division.value();
+    division.builder().rewrite(|rewriter| {
+        let divides_by_size = |&op: &Op| arith::constant_integer(rewriter, rewriter.operand(op, 1)).is_none();
+        if let Some(op) = rewriter.defining_op(value).filter(divides_by_size) {
+            let unit = rewriter.unit_attr();
+            rewriter.set_attribute(op, BY_EXTENT, unit);
+        }
+    });
+    division
 }
 
 /// What can stand for an [`Index`]: a reference to one, `[i, j]`, `(i, 0)`, one coordinate alone, or `()`.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tightloop_ir::dialect::{Mixed, arith, memref};
+use tightloop_ir::dialect::{Mixed, arith, cf, memref};
 use tightloop_ir::{Builder, DYNAMIC, Diagnostic, DiagnosticKind, Expr, Layout, Module, Strided, Value};
 
 /// The size of one dimension: a Rust `usize`, or an [`Expr`] of type `index`.
@@ -117,7 +117,7 @@ impl<'b> Extent<'b> {
         match self.as_static().zip(other.as_static()) {
             _ if self.is_same(other) => {}
             Some((x, y)) => _ = b.fail(format!("expected {what} to be equal, found {x} and {y}")),
-            None => b.assert(self.expr(b).eq(other.expr(b)), &format!("expected {what} to be equal")),
+            None => require(self.expr(b).eq(other.expr(b)), &format!("expected {what} to be equal")),
         }
     }
 
@@ -127,8 +127,16 @@ impl<'b> Extent<'b> {
             (Some(x), Some(y)) if x > y => _ = b.fail(format!("expected {rule}, found {x} and {y}")),
             (Some(_), Some(_)) | (Some(0), _) => {}
             _ if self.is_same(limit) => {}
-            _ => b.assert(self.expr(b).ule(limit.expr(b)), &format!("expected {rule}")),
+            _ => require(self.expr(b).ule(limit.expr(b)), &format!("expected {rule}")),
         }
+    }
+}
+
+/// Makes the kernel stop unless `comparison` holds, with `message` and the two numbers that it compares.
+pub(crate) fn require(comparison: Expr<'_>, message: &str) {
+    let (b, condition) = (comparison.builder(), comparison.value());
+    if !b.has_failed() {
+        b.rewrite(|rewriter| cf::assert_comparison(rewriter, condition, message));
     }
 }
 
@@ -224,6 +232,21 @@ impl<'b> Shape<'b> {
 
     pub(crate) fn from_parts(extents: Vec<Extent<'b>>, order: Order) -> Self {
         Self { extents, order }
+    }
+
+    pub(crate) fn major_to_minor(&self) -> Vec<usize> {
+        self.minor_to_major().iter().rev().copied().collect()
+    }
+
+    /// The extents in the form that outlives a borrow of the builder, and [`Self::major_to_minor`].
+    #[track_caller]
+    pub(crate) fn detach(&self, b: Builder<'b>) -> (Vec<Mixed>, Vec<usize>) {
+        (b.on_behalf_of_caller(|| self.extents.iter().map(|extent| extent.detach(b)).collect()), self.major_to_minor())
+    }
+
+    /// The row-major shape of the dimensions that are not in `dims`.
+    pub(crate) fn without(&self, dims: &[usize]) -> Self {
+        Self::new((0..self.rank()).filter(|dim| !dims.contains(dim)).map(|dim| self.extents[dim]))
     }
 
     /// This shape with another size in one dimension.

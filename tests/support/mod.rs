@@ -1,6 +1,7 @@
 //! What the quick tests share with the long runs of `cargo xtask fuzz` and `cargo xtask ulp`.
 
 pub(crate) mod accuracy;
+pub(crate) mod arrays;
 pub(crate) mod differential;
 pub(crate) mod random;
 

@@ -12,6 +12,7 @@ use tightloop::ir::Op;
 use tightloop::ir::dialect::{arith, math};
 use tightloop::{HostFunctions, Interpreter, Module};
 
+use crate::support::arrays;
 use crate::support::differential::{Case, Engine, generate, shrink};
 use crate::{Result, shell};
 
@@ -48,6 +49,9 @@ pub(crate) struct Options {
     /// Check the @kernel of this file at every length, in place of generated programs
     #[arg(long)]
     file: Option<PathBuf>,
+    /// Generate array programs, and compare their plans, in place of loops
+    #[arg(long)]
+    arrays: bool,
     /// Check the programs in this process
     #[arg(long, hide = true)]
     worker: bool,
@@ -100,10 +104,8 @@ fn supervise(options: &Options, seeds: Range<u64>) -> Result {
             return Err(format!("a worker ended with {} before its first program", output.status).into());
         }
         if !output.status.success() {
-            finding = Some(save(
-                next - 1,
-                &format!("// The worker ended with {}.\n{}", output.status, shrink_crash(next - 1)),
-            )?);
+            let program = if options.arrays { String::new() } else { shrink_crash(next - 1) };
+            finding = Some(save(next - 1, &format!("// The worker ended with {}.\n{program}", output.status))?);
         }
         failures += finding.inspect(|finding| println!("{finding}")).iter().count();
     }
@@ -124,6 +126,7 @@ fn worker(options: &Options, seeds: Range<u64>) -> Command {
     let mut command = this_task();
     command.args(["--worker", &format!("--seed={}", seeds.start), &format!("--count={}", seeds.end - seeds.start)]);
     command.arg(format!("--mlir-every={}", options.mlir_every)).args(options.thorough.then_some("--thorough"));
+    command.args(options.arrays.then_some("--arrays"));
     command.args(options.only.iter().map(|text| format!("--only={text}")));
     command
 }
@@ -169,6 +172,17 @@ fn work(options: &Options, seeds: Range<u64>) -> Result {
     for seed in seeds {
         println!("seed {seed}");
         alive.send(())?;
+        if options.arrays {
+            match arrays::check(seed) {
+                Ok(true) => println!("defined"),
+                Ok(false) => {}
+                Err(report) => {
+                    println!("failed {}", save(seed, &report)?);
+                    return Ok(());
+                }
+            }
+            continue;
+        }
         let case = Case::of_seed(seed);
         let share = |group: &Vec<Engine>| if options.thorough { group.len() } else { group.len().min(2) };
         let engines =

@@ -168,7 +168,9 @@ impl Lowerer<'_> {
 
     pub(super) fn assertion(&mut self, op: ir::Op) {
         let failed = self.b.not(self.scalar(self.module.operand(op, 0)));
-        let message = format!("assertion failed: {}", cf::assertion_message(self.module, op).escape_debug());
-        self.checks.fault_if(&mut self.b, failed, TrapKind::Assertion, message, &[]);
+        let shown = Vec::from_iter(cf::shown_indices(self.module, op).into_iter().flatten().map(|it| self.scalar(it)));
+        let found = if shown.is_empty() { "" } else { ", found {} and {}" };
+        let message = format!("assertion failed: {}{found}", cf::assertion_message(self.module, op).escape_debug());
+        self.checks.fault_if(&mut self.b, failed, TrapKind::Assertion, message, &shown);
     }
 }

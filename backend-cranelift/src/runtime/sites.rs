@@ -40,7 +40,7 @@ impl Culprit {
 }
 
 pub(crate) enum Site {
-    /// Each value of the evidence replaces the next `{}` of the message.
+    /// The evidence replaces the last `{}`s of the message. Any before those are a user's text.
     Fault { culprit: Culprit, kind: TrapKind, message: Cow<'static, str> },
     /// The evidence is an index and a size.
     OutOfBounds(Culprit),
@@ -94,8 +94,11 @@ impl Site {
     fn explain(&self, evidence: &[i64], left_by_helper: Option<Trap>) -> Trap {
         match self {
             Site::Fault { culprit, kind, message } => {
-                let fill = |text: String, value: &i64| text.replacen("{}", &value.to_string(), 1);
-                culprit.mark(Trap::new(*kind, evidence.iter().fold(message.to_string(), fill)))
+                let fill = |text: String, value: &i64| match text.rsplit_once("{}") {
+                    Some((before, after)) => format!("{before}{value}{after}"),
+                    None => text,
+                };
+                culprit.mark(Trap::new(*kind, evidence.iter().rev().fold(message.to_string(), fill)))
             }
             Site::OutOfBounds(culprit) => culprit.mark(Trap::out_of_bounds(evidence[0], evidence[1])),
             Site::Bounds(claims) => claims.iter().find_map(|claim| claim.refute(evidence)).unwrap_or_else(|| {

@@ -1,8 +1,8 @@
 //! Branches, conditionals and the ends of regions. Counted loops are in `loops`.
 
+use tightloop_ir::Op;
 use tightloop_ir::dialect::cf::{self, Branch};
 use tightloop_ir::dialect::{affine, scf};
-use tightloop_ir::{AttrKind, Op};
 
 use super::machine::{Flow, Machine};
 use crate::{Trap, TrapKind};
@@ -24,11 +24,12 @@ impl Machine<'_> {
         if self.unsigned(self.module.operand(op, 0))? != 0 {
             return Ok(Flow::Next);
         }
-        let message = match self.module.property(op, "msg").map(|message| self.module.attr_kind(message)) {
-            Some(AttrKind::String(bytes)) => String::from_utf8_lossy(bytes),
-            _ => "".into(),
+        let found = match cf::shown_indices(self.module, op) {
+            Some([lhs, rhs]) => format!(", found {} and {}", self.signed(lhs)?, self.signed(rhs)?),
+            None => String::new(),
         };
-        Err(Trap::new(TrapKind::Assertion, format!("assertion failed: {}", message.escape_debug())))
+        let message = cf::assertion_message(self.module, op);
+        Err(Trap::new(TrapKind::Assertion, format!("assertion failed: {}{found}", message.escape_debug())))
     }
 
     /// The successor or region that a switch picks. The first is the default.

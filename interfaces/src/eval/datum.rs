@@ -1,5 +1,6 @@
 //! The values of a running program.
 
+use std::any::Any;
 use std::rc::Rc;
 
 use tightloop_ir::Op;
@@ -25,6 +26,8 @@ pub(super) enum Contents {
     Function(Op),
     /// An LLVM struct or array.
     Aggregate(Rc<[Datum]>),
+    /// What only the ops of another crate understand.
+    Foreign(Rc<dyn Any>),
 }
 
 /// One scalar or lane. Poison has bits too, so that a run that does not look for it can go on.
@@ -56,6 +59,19 @@ impl Datum {
     /// The bits of each lane of a vector, read as a `T`. A scalar has one lane.
     pub fn lanes<T: Element>(&self) -> Result<Vec<T>, Trap> {
         Ok(self.words()?.iter().map(|word| T::from_raw_bits(word.bits)).collect())
+    }
+
+    /// A value that only [`Self::foreign`] can look into.
+    #[doc(hidden)]
+    pub fn from_foreign(value: impl Any) -> Self {
+        Self(Contents::Foreign(Rc::new(value)))
+    }
+
+    /// What [`Self::from_foreign`] was given.
+    #[doc(hidden)]
+    pub fn foreign<T: Any>(&self) -> Result<Rc<T>, Trap> {
+        let held = if let Contents::Foreign(held) = &self.0 { held.clone().downcast().ok() } else { None };
+        held.ok_or_else(|| self.is_not("a value of the op's own dialect"))
     }
 
     pub(super) fn index(value: i64) -> Self {

@@ -6,9 +6,6 @@ use super::datum::{Contents, Datum, Word};
 use super::machine::{Flow, Machine};
 use crate::{Trap, TrapKind};
 
-/// Unlike all else, the regions of these ops run on the host's stack.
-const MAX_NESTED_RUNS: usize = 24;
-
 /// Gives an op its meaning in the [`Interpreter`](crate::Interpreter). A terminator needs none: it ends its region.
 pub trait Evaluate: Sync {
     /// The results of the op.
@@ -41,15 +38,18 @@ impl<'m> Evaluation<'_, 'm> {
 
     /// Runs the region at position `region`, and gives the operands of the terminator that ends it.
     pub fn run_region(&mut self, region: usize, arguments: Vec<Datum>) -> Result<Vec<Datum>, Trap> {
-        let module = self.module();
-        let block = module.regions(self.op).get(region).and_then(|&region| module.entry(region));
+        self.run_region_of(self.op, region, arguments)
+    }
+
+    /// [`Self::run_region`] of another op, whose captures are still what they were when that one ran.
+    #[doc(hidden)]
+    pub fn run_region_of(&mut self, op: Op, region: usize, arguments: Vec<Datum>) -> Result<Vec<Datum>, Trap> {
+        let (module, limit) = (self.module(), self.machine.options.nesting_limit);
+        let block = module.regions(op).get(region).and_then(|&region| module.entry(region));
         let block =
             block.ok_or_else(|| Trap::new(TrapKind::Unsupported, format!("region {region} is missing or empty")))?;
-        if self.machine.nested_runs == MAX_NESTED_RUNS {
-            return Err(Trap::new(
-                TrapKind::StackOverflow,
-                format!("custom ops nest more than {MAX_NESTED_RUNS} deep"),
-            ));
+        if self.machine.nested_runs >= limit {
+            return Err(Trap::new(TrapKind::StackOverflow, format!("custom ops nest more than {limit} deep")));
         }
         let arguments = self.machine.fitted(module.arguments(block), arguments)?;
         let (flow, depth) = (self.machine.enter(block, arguments), self.machine.calls.depth());
@@ -59,6 +59,18 @@ impl<'m> Evaluation<'_, 'm> {
         // The op may go on after a trap, so the calls that it cut short must end.
         self.machine.unwind_to(depth);
         results
+    }
+
+    /// What `value` is now.
+    #[doc(hidden)]
+    pub fn value(&self, value: Value) -> Datum {
+        self.machine.values[value].clone()
+    }
+
+    /// A copy of a memref, which lasts as long as anything holds it.
+    #[doc(hidden)]
+    pub fn duplicate(&mut self, memref: &Datum) -> Result<Datum, Trap> {
+        Ok(memref.array()?.duplicate(&mut self.machine.memory)?.into())
     }
 
     /// The sizes of a memref or tensor.

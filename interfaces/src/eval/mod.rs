@@ -21,8 +21,10 @@ mod views;
 
 pub use datum::Datum;
 pub use evaluate::{Evaluate, Evaluation};
-use tightloop_ir::Module;
+use machine::Machine;
+use tightloop_ir::{Module, Rewriter};
 
+use crate::expand::{Expand, expand_all};
 use crate::host::{ASSUMED_MEMORY, linux_memory};
 use crate::{Arg, HostFunctions, OwnedArray, Scalar, Trap};
 
@@ -46,6 +48,7 @@ pub struct Interpreter<'m> {
     host_functions: HostFunctions,
     memory_limit: usize,
     step_limit: u64,
+    nesting_limit: usize,
     detects_poison: bool,
 }
 
@@ -55,7 +58,7 @@ impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Self {
         let host_functions = HostFunctions::new();
         let memory_limit = linux_memory().unwrap_or(ASSUMED_MEMORY) / 2;
-        Self { module, host_functions, memory_limit, step_limit: u64::MAX, detects_poison: false }
+        Self { module, host_functions, memory_limit, step_limit: u64::MAX, nesting_limit: 24, detects_poison: false }
     }
 
     /// Sets the functions that the program may call.
@@ -73,6 +76,12 @@ impl<'m> Interpreter<'m> {
         Self { step_limit: steps, ..self }
     }
 
+    /// Sets how deep the regions of custom ops may nest while they run; 24 at first. Each array in a chain of unplanned
+    /// ones is a level. Unlike all else these run on the host's stack, of which a level takes a few kilobytes.
+    pub fn nesting_limit(self, depth: usize) -> Self {
+        Self { nesting_limit: depth, ..self }
+    }
+
     /// Makes it a [`TrapKind::Poison`](crate::TrapKind::Poison) when poison or uninitialized memory decides a branch,
     /// an address or a divisor, or reaches the host. A call that then succeeds has the same result under every
     /// pipeline. Otherwise poison is some ordinary value, as it is in compiled code.
@@ -82,14 +91,28 @@ impl<'m> Interpreter<'m> {
 
     /// Verifies the module and calls the function `name`, which returns only scalars. Globals start afresh each time.
     pub fn call(&self, name: &str, args: &mut [Arg<'_>]) -> Result<Vec<Scalar>, Trap> {
-        self.module.verify().map_err(|diagnostic| Trap::unsupported(&diagnostic))?;
-        machine::Machine::new(self).call_from_host(name, args)
+        self.with_machine(|machine| machine.call_from_host(name, args))
     }
 
     /// Like [`Self::call`], but takes only the inputs. It gives the parameters that are marked `tightloop.output`, and
     /// then the results, which may be tensors and memrefs.
     pub fn run(&self, name: &str, inputs: &mut [Arg<'_>]) -> Result<Vec<OwnedArray>, Trap> {
-        self.module.verify().map_err(|diagnostic| Trap::unsupported(&diagnostic))?;
-        machine::Machine::new(self).run_from_host(name, inputs)
+        self.with_machine(|machine| machine.run_from_host(name, inputs))
+    }
+
+    /// An op that has no meaning but its [`Expand`] runs as what it expands to, in a copy of the module.
+    fn with_machine<T>(&self, run: impl FnOnce(&mut Machine<'_>) -> Result<T, Trap>) -> Result<T, Trap> {
+        let (module, refuse) = (self.module, |diagnostic| Trap::unsupported(&diagnostic));
+        module.verify().map_err(refuse)?;
+        let lacks_meaning = |module: &Module, op| module.interface::<dyn Evaluate>(op).is_none();
+        if !module
+            .walk(module.root())
+            .any(|op| module.interface::<dyn Expand>(op).is_some() && lacks_meaning(module, op))
+        {
+            return run(&mut Machine::new(self));
+        }
+        let mut expanded = module.clone();
+        expand_all(&mut Rewriter::new(&mut expanded), lacks_meaning).map_err(refuse)?;
+        run(&mut Machine::new(&Interpreter { module: &expanded, ..self.clone() }))
     }
 }

@@ -19,6 +19,8 @@ pub mod attribute {
     pub const UNSIGNED: &str = "tightloop.unsigned";
     /// On a function: the function that takes its inputs and returns each dynamic size of its outputs.
     pub const SHAPES: &str = "tightloop.shapes";
+    /// On any op: what the planner chose for the array that it computes or holds, which becomes a remark.
+    pub const PLAN: &str = "tightloop.plan";
 }
 
 /// No result has more bytes, even if its empty dimensions are left out.

@@ -97,7 +97,8 @@ impl<'b> Builder<'b> {
         self.make(|cx| {
             let values = cx.alike(operands)?;
             let (kind, predicate) = predicates.pick(cx, values[0])?;
-            let sign = IntPredicate::from_number(predicate).filter(|_| kind == arith::CMPI).and_then(Sign::of_predicate);
+            let sign =
+                IntPredicate::from_number(predicate).filter(|_| kind == arith::CMPI).and_then(Sign::of_predicate);
             cx.expect_sign(&operands, cx.ty(values[0]), sign)?;
             cx.compare((kind, predicate), values)
         })

@@ -38,7 +38,8 @@ fn bound(module: &Module, value: Value, depth: u32) -> u64 {
             arith::SELECT => Some(operand(1).max(operand(2))),
             arith::EXTUI | arith::TRUNCI | arith::INDEX_CASTUI => Some(operand(0)),
             arith::EXTSI | arith::INDEX_CAST => {
-                let sign = 1u64.checked_shl(module.width(module.element_type(module.ty(module.operand(op, 0))))? - 1)?;
+                let sign =
+                    1u64.checked_shl(module.width(module.element_type(module.ty(module.operand(op, 0))))? - 1)?;
                 Some(operand(0)).filter(|&most| most < sign)
             }
             math::CTLZ | math::CTTZ | math::CTPOP => Some(width.into()),
@@ -121,7 +122,8 @@ impl FloatRange {
     /// As [`Self::limited`], where a NaN becomes the limit.
     fn limited_as_number(self, limit: Self, pick: fn(f64, f64) -> f64) -> Option<Self> {
         let Self { least, most, .. } = self.limited(limit, pick);
-        let (least, most) = if self.may_be_nan { (least.min(limit.least), most.max(limit.most)) } else { (least, most) };
+        let (least, most) =
+            if self.may_be_nan { (least.min(limit.least), most.max(limit.most)) } else { (least, most) };
         (!limit.may_be_nan).then_some(Self { least, most, may_be_nan: false })
     }
 }

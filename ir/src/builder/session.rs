@@ -8,8 +8,8 @@ use super::blocks::Wiring;
 use super::{Builder, Expr};
 use crate::entity::Entity;
 use crate::{
-    Block, Diagnostic, DiagnosticKind, FastMath, InsertionPoint, Location, Module, NewOp, Op, Position, Rewriter, SymbolTable,
-    Type, Value,
+    Block, Diagnostic, DiagnosticKind, FastMath, InsertionPoint, Location, Module, NewOp, Op, Position, Rewriter,
+    SymbolTable, Type, Value,
 };
 
 type Caller = &'static panic::Location<'static>;

@@ -25,7 +25,8 @@ impl<'b> Builder<'b> {
             }
             let last = arith::splat(cx, ty, last);
             let is_within = arith::cmpi(cx, IntPredicate::Ule, amount, last);
-            let rest = if kind == arith::SHRSI { arith::apply(cx, kind, &[value, last]) } else { arith::splat(cx, ty, 0) };
+            let rest =
+                if kind == arith::SHRSI { arith::apply(cx, kind, &[value, last]) } else { arith::splat(cx, ty, 0) };
             Ok(arith::select(cx, is_within, shifted, rest))
         })
     }
@@ -42,7 +43,9 @@ impl Sign {
     pub(super) fn of_kind(kind: OpKind) -> Option<Self> {
         use arith::*;
         match kind {
-            DIVSI | REMSI | CEILDIVSI | FLOORDIVSI | MINSI | MAXSI | SHRSI | crate::dialect::math::IPOWI => Some(Self::Signed),
+            DIVSI | REMSI | CEILDIVSI | FLOORDIVSI | MINSI | MAXSI | SHRSI | crate::dialect::math::IPOWI => {
+                Some(Self::Signed)
+            }
             DIVUI | REMUI | CEILDIVUI | MINUI | MAXUI | SHRUI => Some(Self::Unsigned),
             _ => None,
         }
@@ -74,7 +77,8 @@ impl Context<'_, '_> {
         let (least, most) = sign.limits(width.into());
         operands.iter().try_for_each(|operand| match *operand {
             Raw::Integer(number, own) if own != Type::I1 && !(least..=most).contains(&number) => {
-                let (sign, ty) = (if sign == Sign::Signed { "a signed" } else { "an unsigned" }, self.display_type(element));
+                let (sign, ty) =
+                    (if sign == Sign::Signed { "a signed" } else { "an unsigned" }, self.display_type(element));
                 Err(format!("expected {sign} {ty}, from {least} to {most}, found {number}"))
             }
             _ => Ok(()),

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::VERIFIED;
+use super::arith::{self, IntPredicate};
 use crate::{AttrKind, Block, Module, NewOp, Op, Rewriter, Type, Value};
 
 ops! { 2 "cf";
@@ -13,6 +14,8 @@ ops! { 2 "cf";
     ASSERT = "assert", [];
 }
 
+/// On a `cf.assert` of a comparison of indices: the message goes on to say what they were.
+const SHOWS_OPERANDS: &str = "tightloop.shows_operands";
 const CASE_SEGMENTS: &str = "case_operand_segments";
 
 view! {
@@ -107,4 +110,22 @@ pub fn cond_br(rewriter: &mut Rewriter<'_>, condition: Value, yes: (Block, &[Val
 pub fn assert(rewriter: &mut Rewriter<'_>, condition: Value, message: &str) -> Op {
     let message = rewriter.string_attr(message);
     rewriter.create(NewOp::new(ASSERT).operands(&[condition]).property("msg", message))
+}
+
+/// [`assert`] of an `arith.cmpi` of two indices, which the fault then shows.
+#[doc(hidden)]
+pub fn assert_comparison(rewriter: &mut Rewriter<'_>, comparison: Value, message: &str) -> Op {
+    let (op, unit) = (assert(rewriter, comparison, message), rewriter.unit_attr());
+    rewriter.set_attribute(op, SHOWS_OPERANDS, unit);
+    op
+}
+
+/// The indices that the fault of a `cf.assert` shows after its message, the one that should be smaller first.
+#[doc(hidden)]
+pub fn shown_indices(module: &Module, op: Op) -> Option<[Value; 2]> {
+    let comparison = module.attribute(op, SHOWS_OPERANDS).and(module.defined_by(module.operand(op, 0), arith::CMPI))?;
+    // Canonicalizing may have turned the comparison around.
+    let is_descending = matches!(IntPredicate::of(module, comparison), IntPredicate::Ugt | IntPredicate::Uge);
+    Some([is_descending, !is_descending].map(|side| module.operand(comparison, side.into())))
+        .filter(|sides| module.ty(sides[0]) == Type::INDEX)
 }

@@ -38,7 +38,7 @@ fn integer_operators_and_methods() {
     );
     assert_maps(
         |_, n| n.sle(1).select(n.ugt(1).ucast(Type::I64), n.sge(7).cast(Type::I64)),
-        |n| if n <= 1 { (n < 0).into() } else { -i64::from(n >= 7) },
+        |n| if n <= 1 { (n < 0).into() } else { (n >= 7).into() },
     );
 }
 

@@ -30,7 +30,6 @@ fn assert_like(
     assert_outputs(&sized, &[&x], &[model(&x)]);
     let module = build(|k| k.output("y", formula(k, matrix(k)))).unwrap();
     assert_outputs(&module, &[&x], &[model(&x)]);
-    assert_eq!(count(&module, "memref.alloc") + count(&module, "memref.alloca"), 0);
     module
 }
 
@@ -193,12 +192,17 @@ fn long_chains_and_stencils_stay_small_and_need_no_stack() {
         let smooth = |x, step: usize| Lazy::slice(x, 0, 0, 63 - step) + x.slice(0, 1, 64 - step);
         k.output("y", (0..30).fold(k.input("x", Type::I32, 64), smooth));
     });
-    assert_eq!(count(&stencil.unwrap(), "memref.load"), 31);
+    assert!(count(&stencil.unwrap(), "memref.load") <= 2 * 30);
 }
 
 #[test]
-fn code_that_doubles_at_each_level_meets_a_limit() {
-    let doubling = build(|k| k.output("y", (0..60).fold(vector(k), |x, _| x + x.reverse(&[0]))));
+fn only_code_that_has_to_stay_inline_can_double_at_each_level() {
+    let stored = build(|k| k.output("y", (0..60).fold(vector(k), |x, _| x + x.reverse(&[0]).cumsum(0))));
+    assert!(count(&stored.unwrap(), "memref.load") < 600);
+    let doubling = build(|k| {
+        let step = |x, _| k.map(Lazy::shape(x), |i| x.at(i[0] * 2) + x.at(i[0] * 2 + 1));
+        k.output("y", (0..60).fold(vector(k), step));
+    });
     assert_eq!(doubling.unwrap_err().kind(), DiagnosticKind::Limit);
 }
 
@@ -218,7 +222,11 @@ fn an_update_sees_only_old_elements() {
         let x = vector(k);
         k.update(x, x.reverse(&[0]));
     });
-    assert_refused(reversal, "only at the element being written");
+    for (name, engine) in engines(&reversal.unwrap()) {
+        let mut x = [1, 2, 3, 4];
+        engine(&mut [Arg::from(&mut x[..])]).unwrap();
+        assert_eq!(x, [4, 3, 2, 1], "{name}");
+    }
 }
 
 #[test]
@@ -257,7 +265,7 @@ fn mistakes_are_errors_with_a_position() {
     assert_refused(build(|k| _ = vector(k) + k.input("y", Type::I32, k.dim("m"))), "found `n` and `m`");
     assert_refused(build(|k| _ = k.input("x", Type::I32, 3) + k.input("y", Type::I32, 4)), "found 3 and 4");
     assert_refused(build(|k| _ = vector(k) * k.input("y", Type::F32, ())), "f32");
-    assert_refused(build(|k| _ = vector(k) / 2), "`sdiv`");
+    assert_refused(build(|k| _ = vector(k) + vector(k).cast(Type::U32)), "of one type");
     assert_refused(build(|k| _ = matrix(k).at(0)), "2 dimensions, found 1");
     assert_refused(build(|k| _ = matrix(k).transpose(&[0, 0])), "each of 2 dimensions once");
     assert_refused(build(|k| _ = matrix(k).sum(&[2])), "below 2");

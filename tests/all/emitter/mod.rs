@@ -1,11 +1,14 @@
 //! The builder and the loop emitter. What they emit runs in the interpreter and in the JIT, with and without
 //! optimization, and is compared with plain Rust.
 
+mod arrays;
 mod builder;
 mod compositions;
 mod fusion;
 mod mixin;
 mod nests;
+mod plans;
+mod total;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -4,6 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use tightloop_interfaces::internal::attribute;
 use tightloop_ir::{Diagnostic, DiagnosticKind, Module};
 
 use crate::{Pass, PassContext, Remark};
@@ -91,6 +92,9 @@ impl Pipeline {
     /// [`Self::run`], watched by `observer`.
     pub fn run_observed(&self, module: &mut Module, observer: &mut dyn Observer) -> Result<(), Diagnostic> {
         module.verify()?;
+        if observer.wants_remarks() {
+            planned(module).for_each(|remark| observer.remark(remark));
+        }
         for pass in &self.passes {
             let mut cx = PassContext::new(module, pass.name(), observer.wants_remarks());
             let outcome = catch_unwind(AssertUnwindSafe(|| pass.run(&mut cx))).unwrap_or_else(|panic| {
@@ -110,6 +114,14 @@ impl Pipeline {
         }
         Ok(())
     }
+}
+
+/// What the planner of arrays, which runs before any pass, has said of its choices.
+fn planned(module: &Module) -> impl Iterator<Item = Remark> {
+    module.walk(module.root()).filter_map(|op| {
+        let choice = module.as_str(module.attribute(op, attribute::PLAN)?)?;
+        Some(Remark::new("plan", module.position(module.location(op)), choice.escape_debug().to_string()))
+    })
 }
 
 impl fmt::Debug for Pipeline {

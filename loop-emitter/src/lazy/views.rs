@@ -2,9 +2,9 @@
 
 use tightloop_ir::{Emit, Expr, Operand, Type};
 
-use super::Lazy;
-use crate::shape::check_permutation;
-use crate::{Extent, Index, KernelBuilder, Shape};
+use super::{KernelBuilder, Lazy};
+use crate::shape::{check_permutation, require};
+use crate::{Extent, Index, Shape};
 
 /// Views. Sizes that cannot be checked now are checked when the kernel runs.
 impl<'k> Lazy<'k> {
@@ -33,11 +33,23 @@ impl<'k> Lazy<'k> {
     pub fn transpose(self, permutation: &[usize]) -> Self {
         let own = self.shape();
         if let Err(message) = check_permutation(permutation, own.rank()) {
-            self.builder().fail(message);
+            return self.refuse(message);
+        }
+        if permutation.is_sorted() && own.major_to_minor().is_sorted() {
             return self;
         }
         let shape = Shape::new(permutation.iter().map(|&dim| own.extents()[dim]));
         self.view(shape, |index| index.source_of_transpose(permutation))
+    }
+
+    /// With the last two dimensions swapped: the transpose of a matrix, or of each in a stack.
+    #[track_caller]
+    pub fn t(self) -> Self {
+        let mut permutation = Vec::from_iter(0..self.rank());
+        if let [.., rows, columns] = &mut permutation[..] {
+            std::mem::swap(rows, columns);
+        }
+        self.transpose(&permutation)
     }
 
     /// The same elements in row-major order, under a shape with as many.
@@ -96,51 +108,58 @@ impl<'k> Lazy<'k> {
         self.along(&own, &[dim], || {
             let extent = own.extents()[dim];
             let shape = own.clone().resized(dim, extent.plus(b, Extent::from(before).plus(b, after.into())));
-            self.kernel.map(shape, |index| {
+            let padded = self.kernel.map(shape, |index| {
                 let source = index.with(dim, index[dim] - before);
                 b.if_else(
                     source[dim].ult(extent.expr(b)),
-                    || self.at(&source),
+                    || self.within(&source),
                     || b.constant(self.element_type(), value),
                 )
-            })
+            });
+            padded.signed_like(self)
         })
     }
 
     /// The entries of dimension `dim` that the integers of `indices` pick, as NumPy's `take` does: the dimensions of
-    /// `indices` replace that one. An index that is negative or too large stops the kernel with an error.
+    /// `indices` replace that one. A byte counts from 0 to 255. An index that is negative or too large stops the kernel
+    /// with an error.
     #[track_caller]
     pub fn gather(self, dim: usize, indices: Self) -> Self {
         let (b, own, picked) = (self.builder(), self.shape(), indices.shape());
         self.along(&own, &[dim], || {
             let shape = Shape::new([&own.extents()[..dim], picked.extents(), &own.extents()[dim + 1..]].concat());
-            self.kernel.map(shape, |index| {
+            let extent = own.extents()[dim];
+            let always_fits = indices.width() <= 8 && extent.as_static().is_some_and(|size| size >= 256);
+            let gathered = self.kernel.map(shape, |index| {
                 let (leading, rest) = index.split_at(dim);
                 let (picking, trailing) = rest.split_at(picked.rank());
-                let at = b.sext_or_trunc(indices.at(picking), Type::INDEX);
-                // An input's own load is checked, and its error gives the index and the size.
-                if self.memref().is_none() {
-                    b.assert(
-                        at.ult(own.extents()[dim].expr(b)),
-                        "expected the indices of a gather to be within its array",
-                    );
+                let at = indices.coordinate(picking);
+                let source = [leading, &[at], trailing].concat();
+                // An input's own load is checked, and its error names the input.
+                if self.input().is_some() {
+                    return self.at(&source[..]);
                 }
-                self.at(&[leading, &[at], trailing].concat()[..])
-            })
+                if !always_fits {
+                    require(at.ult(extent.expr(b)), "expected the indices of a gather to be below its array's size");
+                }
+                self.within(&source[..])
+            });
+            gathered.signed_like(self)
         })
     }
 
     /// The array of `shape` whose elements are this one's at `source`.
     #[track_caller]
-    fn view(self, shape: Shape<'k>, source: impl FnOnce(&Index<'k>) -> Index<'k>) -> Self {
-        self.builder().on_behalf_of_caller(|| self.kernel.map(shape, |index| self.at(source(index))))
+    pub(super) fn view(self, shape: Shape<'k>, source: impl FnOnce(&Index<'k>) -> Index<'k>) -> Self {
+        self.builder()
+            .on_behalf_of_caller(|| self.kernel.map(shape, |index| self.within(source(index))))
+            .signed_like(self)
     }
 
-    /// Runs `make` on the caller's behalf, if `dims` are distinct dimensions of `shape`.
-    #[track_caller]
-    fn along(self, shape: &Shape<'k>, dims: &[usize], make: impl FnOnce() -> Self) -> Self {
-        let b = self.builder();
-        if shape.check_dims(b, dims) { b.on_behalf_of_caller(make) } else { self }
+    /// The element at `index` of these integers, as a coordinate. A byte counts from 0 to 255, whatever its sign.
+    pub(super) fn coordinate(self, index: &[Expr<'k>]) -> Expr<'k> {
+        let (b, ty) = (self.builder(), self.element_type());
+        b.int_cast(self.within(index), Type::INDEX, !(ty.is_unsigned() || ty == Type::I8))
     }
 }
 
@@ -161,13 +180,14 @@ impl KernelBuilder {
             let (mut placed, mut end) = (Vec::new(), Extent::from(0));
             for &part in parts {
                 let own = part.shape();
+                first.require_sign_of(part);
                 for other in (0..shape.rank()).filter(|&other| other != dim) {
                     self.require_equal(shape.extents()[other], own.extents()[other], other);
                 }
                 placed.push((part, end));
                 end = end.plus(b, own.extents()[dim]);
             }
-            self.map(shape.clone().resized(dim, end), |index| element_of_parts(&placed, dim, index))
+            self.map(shape.clone().resized(dim, end), |index| element_of_parts(&placed, dim, index)).signed_like(first)
         })
     }
 }
@@ -178,7 +198,7 @@ fn element_of_parts<'k>(placed: &[(Lazy<'k>, Extent<'k>)], dim: usize, index: &I
     let (part, start) = high[0];
     let (b, start) = (part.builder(), start.expr(part.builder()));
     if low.is_empty() {
-        return part.at(index.with(dim, index[dim] - start));
+        return part.within(index.with(dim, index[dim] - start));
     }
     b.if_else(index[dim].ult(start), || element_of_parts(low, dim, index), || element_of_parts(high, dim, index))
 }
