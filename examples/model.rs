@@ -39,7 +39,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     k.output("class", chances.argmax(0));
 
     let mut trace = Trace::new().with_remarks();
-    let classify = Jit::new().compile_traced(k.finish()?, &mut trace)?.kernel("classify")?;
+    let classify =
+        Jit::new().compile_traced(k.finish()?, &mut trace)?.kernel("classify").ok_or("the kernel has its name")?;
     trace.remarks().filter(|remark| remark.pass() == "plan").for_each(|remark| println!("{remark}"));
 
     // One compile serves every length, and the kernel works out the shapes of its results.
