@@ -33,7 +33,7 @@ pub mod internal {
     pub use crate::expand::expand_all;
     pub use crate::host::{
         ASSUMED_MEMORY, ArgParts, Axis, Buffer, Cells, Declaration, Elements, Extent, HostFunction, HostValue,
-        ParamKind, Print, Prototype, UntypedView, arrays_of, attribute, linux_memory,
+        ParamKind, Print, Prototype, Recycler, UntypedView, arrays_of, attribute, linux_memory,
     };
     pub use crate::index::{AffineForm, Arithmetic, Division, Interval, Ranges, Term};
     pub use crate::machine::is_integer_division;

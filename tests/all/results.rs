@@ -251,3 +251,23 @@ fn a_result_becomes_an_ndarray() {
     let y = Jit::new().compile_text(TILE).unwrap().run((1_usize, x.view())).unwrap().remove(0);
     assert_eq!(y.into_ndarray::<f32>().unwrap(), ndarray::array![[1.0, 2.0], [0.0, 0.0]].into_dyn());
 }
+
+#[test]
+fn the_memory_of_a_dropped_result_serves_the_next_and_is_cleared_unless_it_is_overwritten() {
+    for (attribute, left) in [("", 0), (", tightloop.overwritten", 1)] {
+        let text = format!(
+            "func.func @f(%i: index, %y: memref<9000xi32> {{tightloop.output{attribute}}}) {{
+              %one = arith.constant 1 : i32
+              memref.store %one, %y[%i] : memref<9000xi32>
+              return
+            }}"
+        );
+        let kernel = Jit::new().compile_text(&text).unwrap();
+        let run = |position: usize| kernel.run((position,)).unwrap().remove(0);
+        let (kept, dropped) = (run(0), run(1).bytes().as_ptr());
+        let next = run(2);
+        assert_eq!((next.bytes().as_ptr(), &next.as_slice::<i32>().unwrap()[..3]), (dropped, &[0, left, 1][..]));
+        drop(kernel);
+        assert_eq!(kept.as_slice::<i32>().unwrap()[..3], [1, 0, 0]);
+    }
+}

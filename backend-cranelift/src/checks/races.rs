@@ -45,15 +45,14 @@ pub(crate) fn footprint(
     let mut by_memref = std::collections::BTreeMap::<ir::Value, Vec<&AccessRange>>::new();
     for access in accesses {
         let memref = without_casts(module, access.memref);
-        if access.may_leave {
+        if is_private(module, looped.op, memref) {
+            continue;
+        } else if access.may_leave {
             return Err("a vector access may run on into the next row");
         } else if !module.is_defined_inside(looped.op, memref) {
             by_memref.entry(memref).or_default().push(access);
-        } else if !module
-            .defining_op(memref)
-            .is_some_and(|op| matches!(module.kind(op), memref::SUBVIEW | memref::ALLOCA))
-        {
-            // A subview is itself an access of its source, and an alloca is the iteration's own.
+        } else if module.defining_op(memref).is_none_or(|op| module.kind(op) != memref::SUBVIEW) {
+            // A subview is itself an access of its source.
             return Err("it uses a memref whose source is not known");
         }
     }
@@ -71,6 +70,15 @@ pub(crate) fn footprint(
         footprint.memrefs.push((memref, is_written));
     }
     Ok(footprint)
+}
+
+/// Whether `value` is memory that an iteration has allocated, or a view of it.
+fn is_private(module: &Module, looped: ir::Op, mut value: ir::Value) -> bool {
+    while let Some(source) = module.defining_op(value).and_then(|op| memref::view_source(module, op)) {
+        value = source;
+    }
+    let is_allocation = |op| matches!(module.kind(op), memref::ALLOC | memref::ALLOCA);
+    module.defining_op(value).is_some_and(is_allocation) && module.is_defined_inside(looped, value)
 }
 
 fn without_casts(module: &Module, mut value: ir::Value) -> ir::Value {

@@ -137,12 +137,14 @@ impl Program {
 
     fn instantiate(compiled: Arc<Compiled>, places: Places) -> Program {
         let options = &compiled.options;
+        let heaps = || Heaps::new(options.kept_bytes.clone(), options.memory_limit);
         let environment = Environment {
             float_mode: options.float_mode,
             frame_bytes: compiled.frame_bytes,
             memory_limit: options.memory_limit,
             cancellation: options.cancellation.clone(),
-            heaps: Heaps::new(options.kept_bytes.clone()),
+            heaps: Arc::new(heaps()),
+            worker_heaps: heaps(),
         };
         Program(Arc::new(Instance { compiled, environment, places }))
     }

@@ -1,6 +1,7 @@
 //! Calls that take only the inputs, and give arrays that the host owns.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tightloop_interfaces::internal::{Buffer, Elements, Prototype};
@@ -9,7 +10,7 @@ use tightloop_interfaces::{Arg, OwnedArray, Trap};
 use super::arguments::sealed;
 use super::bind::Frame;
 use super::{Arguments, Kernel, Param};
-use crate::runtime::heap::{Chunk, Quota};
+use crate::runtime::heap::{Chunk, MIN_RECYCLED_BYTES, Quota};
 use crate::runtime::{Context, Record};
 
 /// The memory of an output, while the call runs.
@@ -43,15 +44,23 @@ impl Kernel {
             let outputs = self.bind_outputs(&mut frame, &self.computed_sizes(inputs)?, &mut quota)?;
             let words = words.as_mut_ptr().cast::<u64>();
             let collect = |context: &mut Context| {
-                // SAFETY: the call has succeeded, so what was not zeroed is written.
-                let outputs = outputs.into_iter().map(|output| Ok(unsafe { output.into_array() }));
-                // SAFETY: it has left its results in the frame, and each stays alive in the vector.
+                let outputs = outputs.into_iter().map(|output| Ok(output.into_array()));
+                // SAFETY: the call has left its results in the frame, and each stays alive in the vector.
                 let results = signature.results.iter().map(|result| unsafe { read_result(context, result, words) });
-                outputs.chain(results).collect()
+                outputs.chain(results).map(|array| Ok(self.recycling(array?))).collect()
             };
             // SAFETY: every input is bound to memory that stays borrowed, and every output to its chunk.
             unsafe { self.enter(export, words, quota, collect) }
         })
+    }
+
+    /// Lets a later call use the memory of `array`, once the host drops it.
+    fn recycling(&self, mut array: OwnedArray) -> OwnedArray {
+        if array.bytes().len() >= MIN_RECYCLED_BYTES {
+            let heaps = Arc::downgrade(&self.instance.environment.heaps);
+            array.return_to(heaps);
+        }
+        array
     }
 
     /// What the shape function returns, if there is one.
@@ -74,7 +83,7 @@ impl Kernel {
             let param = &signature.params[position];
             let element = param.element.expect("the run has been checked");
             let bytes = Prototype::dense_bytes(&shape, element.bytes(), || prototype.label(position))?;
-            let chunk = quota.result(bytes, element.bytes(), !param.is_overwritten)?;
+            let chunk = quota.result(&self.instance.environment.heaps, bytes, element.bytes(), !param.is_overwritten)?;
             let (count, Record { base, strides, .. }) =
                 (bytes / element.bytes(), Record::row_major(chunk.aligned(1), &shape));
             let address = std::ptr::with_exposed_provenance_mut(base);
@@ -89,12 +98,9 @@ impl Kernel {
 }
 
 impl Output<'_> {
-    /// # Safety
-    /// All the elements are initialized.
-    unsafe fn into_array(self) -> OwnedArray {
+    fn into_array(self) -> OwnedArray {
         let element = self.param.element.expect("the run has been checked");
-        // SAFETY: the caller's promise.
-        let elements = unsafe { self.chunk.into_elements(element, self.count) };
+        let elements = self.chunk.into_elements(element, self.count);
         OwnedArray::new(element, self.param.is_unsigned(), Some(&self.shape), elements)
     }
 }

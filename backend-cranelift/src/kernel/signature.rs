@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use tightloop_interfaces::internal::{Axis, Declaration, Prototype};
+use tightloop_interfaces::internal::{Axis, Declaration, Prototype, attribute};
 use tightloop_interfaces::{ElementType, Trap, TrapKind};
 use tightloop_ir::dialect::func::Func;
 use tightloop_ir::{Module, Type, TypeKind};
@@ -29,7 +29,7 @@ pub struct Param {
     pub(super) element: Option<ElementType>,
     pub(super) form: Form,
     pub(super) is_written: bool,
-    /// Whether every element is written before any is read, and before the function returns.
+    /// Whether the program says that it needs no zeros in this output.
     pub(super) is_overwritten: bool,
     /// Whether the code relies on `llvm.noalias`: what is written is reached through one parameter alone.
     pub(super) is_exclusive: bool,
@@ -64,6 +64,7 @@ impl Signature {
         let values = module.arguments(module.body(function.op(), 0));
         let param = |(position, (&value, declaration))| Param {
             is_written: survey.writes.is_written(value),
+            is_overwritten: function.argument_attribute(module, position, attribute::OVERWRITTEN).is_some(),
             is_exclusive: function.argument_attribute(module, position, "llvm.noalias").is_some(),
             ..describe(module.ty(value), declaration)
         };

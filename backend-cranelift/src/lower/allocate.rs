@@ -1,12 +1,14 @@
-//! Memory of the program's own: the heap, the stack and globals. All of it starts as zeros.
+//! Memory of the program's own: the heap, the stack and globals. All of it starts as zeros, but for scratch,
+//! which may hold earlier data of the same program.
 
-use tightloop_ir::dialect::memref;
+use tightloop_interfaces::internal::attribute;
+use tightloop_ir::dialect::{memref, scf};
 use tightloop_ir::{self as ir, AttrKind, DiagnosticKind};
 
 use super::views::{Dimension, View};
 use super::{Field, Lowerer, MemrefRepr, Outcome, Parts};
 use crate::checks::is_local;
-use crate::lir::{Address, Binary, Type, Value};
+use crate::lir::{Address, Binary, Block, IntCond, Type, Value};
 use crate::runtime::heap::{self, Chunk, Request};
 use crate::runtime::{Record, allocation, helpers};
 
@@ -30,30 +32,58 @@ impl Lowerer<'_> {
         let (module, result) = (self.module, self.module.result(op));
         let (memref, alignment) = (self.memref_repr(result), self.alignment(op)?);
         let mut view = self.fresh_view(memref, module.segment(op, 0));
-        let lifetime = match module.kind(op) {
-            memref::ALLOC => Lifetime::UntilFreed,
-            _ if is_local(module, result) => Lifetime::Block,
-            _ => Lifetime::Function,
+        let lifetime = self.lifetime(op);
+        let is_scratch = module.attribute(op, attribute::SCRATCH).is_some();
+        let is_loop = |op| matches!(module.kind(op), scf::FOR | scf::WHILE);
+        let is_reused = is_scratch && lifetime == Lifetime::Block && module.ancestors(op).any(is_loop);
+        if let Some(count) = self.static_count(module.ty(result)).filter(|_| lifetime == Lifetime::Block) {
+            let allocate = |it: &mut Self| it.allocate_on_stack(count.saturating_mul(memref.element.bytes()), alignment);
+            if let Some(base) = if is_reused { self.at_entry(allocate) } else { allocate(self) } {
+                (view.base, view.extent) = (base, self.int(count as i64));
+                self.give_view(op, &view);
+                return Ok(());
+            }
+        }
+        let is_result = self.survey.writes.is_returned(result) && memref.element.lanes == 1;
+        let request = Request {
+            element_bytes: memref.element.bytes(),
+            alignment: (!is_result || self.survey.takes_addresses).then_some(alignment.max(heap::ALIGNMENT)),
+            needs_zeros: !is_scratch,
         };
-        let count = self.static_count(module.ty(result)).filter(|_| lifetime == Lifetime::Block);
-        if let Some(count) = count
-            && let Some(base) = self.allocate_on_stack(count.saturating_mul(memref.element.bytes()), alignment)
-        {
-            (view.base, view.extent) = (base, self.int(count as i64));
-        } else {
-            // The later blocks of a region can use what an earlier one allocates.
-            let is_alone = module.parent_region(op).is_some_and(|region| module.blocks(region).len() == 1);
-            let lifetime = if lifetime == Lifetime::Block && !is_alone { Lifetime::Function } else { lifetime };
-            let is_result = self.survey.writes.is_returned(result) && memref.element.lanes == 1;
-            let request = Request {
-                element_bytes: memref.element.bytes(),
-                alignment: (!is_result || self.survey.takes_addresses).then_some(alignment.max(heap::ALIGNMENT)),
-                needs_zeros: true,
-            };
-            self.allocate_on_heap(&mut view, request, lifetime);
+        // The later blocks of a region can use what an earlier one allocates.
+        let is_alone = module.parent_region(op).is_some_and(|region| module.blocks(region).len() == 1);
+        match lifetime {
+            _ if is_reused => self.reuse_on_heap(&mut view, request),
+            Lifetime::Block if !is_alone => self.allocate_on_heap(&mut view, request, Lifetime::Function),
+            _ => self.allocate_on_heap(&mut view, request, lifetime),
+        }
+        if let Some(trial) = &mut self.local.trial {
+            let is_freed = module.uses(result).any(|used| module.kind(used.op) == memref::DEALLOC);
+            trial.shares_memory |= lifetime == Lifetime::UntilFreed && !is_freed;
+            trial.allocations.insert(result);
         }
         self.give_view(op, &view);
         Ok(())
+    }
+
+    fn lifetime(&self, allocation: ir::Op) -> Lifetime {
+        let is_local = || is_local(self.module, self.module.result(allocation));
+        match self.module.kind(allocation) {
+            // A threaded loop makes no call, so nothing else could free this.
+            memref::ALLOC if self.local.trial.is_some() && is_local() => Lifetime::Block,
+            memref::ALLOC => Lifetime::UntilFreed,
+            _ if is_local() => Lifetime::Block,
+            _ => Lifetime::Function,
+        }
+    }
+
+    /// Emits code that runs once, before all the loops of the function.
+    fn at_entry<R>(&mut self, emit: impl FnOnce(&mut Self) -> R) -> R {
+        let current = self.b.current_block();
+        self.b.switch_to(Block::ENTRY);
+        let emitted = emit(self);
+        self.b.switch_to(current);
+        emitted
     }
 
     pub(super) fn alignment(&self, op: ir::Op) -> Outcome<usize> {
@@ -110,15 +140,13 @@ impl Lowerer<'_> {
 
     /// Gives `view` a buffer. The runtime checks its sizes.
     pub(super) fn allocate_on_heap(&mut self, view: &mut View, request: Request, lifetime: Lifetime) {
-        self.note_heap_use();
         let words = self.words(view);
         let record = self.scratch(8 * words.len());
         self.store_words(&words, record.into());
         let request = self.pin(request);
         let owner = if lifetime == Lifetime::Function { self.frame() } else { self.int(0) };
         self.try_helper(allocation::allocate as _, &[record, request, owner]);
-        let mut word = |position: usize| self.b.load(Type::I64, Address::new(record).offset(8 * position as i64));
-        (view.base, view.extent) = (word(Record::BASE), word(Record::EXTENT));
+        (view.base, view.extent) = (self.record_word(record, Record::BASE), self.record_word(record, Record::EXTENT));
         match lifetime {
             Lifetime::UntilFreed => {}
             Lifetime::Block => self.local.temporaries.push(view.base),
@@ -126,13 +154,51 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn free(&mut self, base: Value) {
-        self.note_heap_use();
-        self.try_helper(allocation::free as _, &[base]);
+    /// Gives `view` the buffer that this op had the last time, unless its sizes have changed. The last one lives until
+    /// the function returns.
+    fn reuse_on_heap(&mut self, view: &mut View, request: Request) {
+        let words = self.words(view);
+        let record = self.at_entry(|it| {
+            let (record, zero) = (it.b.stack_slot(8 * words.len() as u32), it.int(0));
+            it.store_words(&Parts::from_elem(zero, words.len()), record.into());
+            record
+        });
+        let old_base = self.record_word(record, Record::BASE);
+        let mut is_stale = self.b.icmp_imm(IntCond::Eq, old_base, 0);
+        for (position, dimension) in view.dimensions.iter().enumerate() {
+            if self.b.constant(dimension.size).is_none() {
+                let old_size = self.record_word(record, Record::size(position));
+                let differs = self.b.icmp(IntCond::Ne, old_size, dimension.size);
+                is_stale = self.b.or(is_stale, differs);
+            }
+        }
+        let (renew, ready) = (self.b.new_block(&[]), self.b.new_block(&[]));
+        self.b.set_cold(renew);
+        self.b.branch(is_stale, (renew, &[]), (ready, &[]));
+        self.b.switch_to(renew);
+        self.store_words(&words, record.into());
+        let request = self.pin(request);
+        self.try_helper(allocation::reallocate as _, &[record, request, self.frame(), old_base]);
+        self.b.jump(ready, &[]);
+        self.b.switch_to(ready);
+        (view.base, view.extent) = (self.record_word(record, Record::BASE), self.record_word(record, Record::EXTENT));
+        self.local.owns_memory = true;
     }
 
-    fn note_heap_use(&mut self) {
-        self.local.trial.iter_mut().for_each(|trial| trial.uses_heap = true);
+    fn record_word(&mut self, record: Value, position: usize) -> Value {
+        self.b.load(Type::I64, Address::new(record).offset(8 * position as i64))
+    }
+
+    pub(super) fn deallocation(&mut self, op: ir::Op) {
+        let memref = self.module.operand(op, 0);
+        if let Some(trial) = &mut self.local.trial {
+            trial.shares_memory |= !trial.allocations.contains(&memref);
+        }
+        self.free(self.parts(memref)[0]);
+    }
+
+    pub(super) fn free(&mut self, base: Value) {
+        self.try_helper(allocation::free as _, &[base]);
     }
 
     /// Frees what lives as long as the function, before each of its returns.

@@ -223,7 +223,7 @@ impl<'m> Lowerer<'m> {
             _ if self.module.has_traits(op, Traits::ELEMENTWISE) => self.elementwise(op)?,
             memref::LOAD | memref::STORE | memref::ATOMIC_RMW => self.element_access(op)?,
             memref::ALLOC | memref::ALLOCA => self.allocation(op)?,
-            memref::DEALLOC => self.free(self.parts(self.module.operand(op, 0))[0]),
+            memref::DEALLOC => self.deallocation(op),
             memref::GET_GLOBAL => self.get_global(op)?,
             func::CALL | func::CALL_INDIRECT => self.call(op),
             func::CONSTANT => self.function_constant(op),

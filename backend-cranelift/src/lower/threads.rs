@@ -6,7 +6,7 @@
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use tightloop_ir::dialect::{arith, scf};
 use tightloop_ir::{self as ir, OpKind};
@@ -27,7 +27,10 @@ const FEW_INDICES: i64 = 256;
 #[derive(Default)]
 pub(super) struct Trial {
     pub(super) accesses: Vec<AccessRange>,
-    pub(super) uses_heap: bool,
+    /// What it has allocated on the heap.
+    pub(super) allocations: HashSet<ir::Value>,
+    /// Whether it may free what is not its own, or leave its own behind.
+    pub(super) shares_memory: bool,
     /// The counter of the outlined loop.
     pub(super) counter: Option<Value>,
 }
@@ -53,6 +56,7 @@ struct Outlined {
     sites: Vec<Site>,
     layout: JobLayout,
     footprint: Footprint,
+    allocates: bool,
 }
 
 impl Lowerer<'_> {
@@ -88,8 +92,8 @@ impl Lowerer<'_> {
         let instructions = outlined.function.blocks.iter().filter(|block| !block.cold).map(|block| block.insts.len());
         let cost = (!is_nest).then(|| (instructions.sum::<usize>() as u64 / 4).clamp(1, CHUNK_COST));
         let carried_words = self.frame_bytes(module.types_of(module.results(op))) as usize / 8;
-        let plan =
-            Plan { threads: threads.clone(), cost, carried_words, memrefs: Vec::new(), pace: outlined.footprint.pace };
+        let (pace, allocates) = (outlined.footprint.pace, outlined.allocates);
+        let plan = Plan { threads: threads.clone(), cost, carried_words, memrefs: Vec::new(), pace, allocates };
         self.run_outlined(looped, bounds, &kinds, outlined, plan);
         Ok(true)
     }
@@ -136,8 +140,9 @@ impl Lowerer<'_> {
         let mut captures =
             Captures { outer: &self.b, outer_facts: &mut self.checks.facts, copies: HashMap::new(), layout };
         let proof = body.chunk(looped, bounds, kinds, &captured, &mut captures)?;
+        let allocates = body.local.trial.take().is_some_and(|trial| !trial.allocations.is_empty());
         let (function, sites) = body.finish();
-        Ok(proof.map(|footprint| Outlined { function, sites, layout: captures.layout, footprint }))
+        Ok(proof.map(|footprint| Outlined { function, sites, layout: captures.layout, footprint, allocates }))
     }
 
     /// Makes this function run one chunk of a loop. `bounds` and the parts in `captured` are the enclosing function's.
@@ -174,13 +179,13 @@ impl Lowerer<'_> {
         self.checks.close_scope(&mut self.b);
         self.return_values(&[], 0);
 
-        let Trial { accesses, uses_heap, counter } = self.local.trial.take().expect("it was set above");
-        if uses_heap {
-            return Ok(Err("it allocates or frees memory"));
+        let Trial { accesses, shares_memory, counter, .. } = self.local.trial.as_ref().expect("it was set above");
+        if *shares_memory {
+            return Ok(Err("it allocates or frees memory that outlives an iteration"));
         }
         let least_step = self.b.signed_constant(step).unwrap_or(1).max(1);
         let iterations = Iterations { op: looped.op(), counter: counter.expect("the loop was lowered"), least_step };
-        Ok(footprint(module, &mut self.checks.facts, &self.b, &iterations, &accesses))
+        Ok(footprint(module, &mut self.checks.facts, &self.b, &iterations, accesses))
     }
 
     /// A value of the enclosing function, as the outlined one has it.
@@ -216,7 +221,7 @@ impl Lowerer<'_> {
     }
 
     fn run_outlined(&mut self, looped: scf::For, bounds: Bounds, kinds: &[OpKind], outlined: Outlined, mut plan: Plan) {
-        let (module, Outlined { function, sites, layout, footprint }) = (self.module, outlined);
+        let (module, Outlined { function, sites, layout, footprint, .. }) = (self.module, outlined);
         // The body has numbered its sites as the next of this function.
         self.checks.sites.extend(sites);
         let (results, inits) = (module.results(looped.op()), self.edge_args(looped.inits(module)));

@@ -30,6 +30,24 @@ pub(crate) unsafe extern "C" fn allocate(
     context.report(outcome)
 }
 
+/// Like [`allocate`], in place of what `frame` has at `old_base`, if that is not zero.
+///
+/// # Safety
+/// `words` is a record.
+pub(crate) unsafe extern "C" fn reallocate(
+    context: &mut Context,
+    words: *mut u64,
+    request: &Request,
+    frame: usize,
+    old_base: usize,
+) -> u32 {
+    if old_base != 0 {
+        context.heap().0.release_early(old_base, request.alignment.unwrap_or(1));
+    }
+    // SAFETY: the caller's promise.
+    unsafe { allocate(context, words, request, frame) }
+}
+
 pub(crate) extern "C" fn free(context: &mut Context, base: usize) -> u32 {
     let freed = context.heap.as_mut().and_then(|heap| heap.free(base));
     let message = "this memory is freed already, or is not from 'memref.alloc'";

@@ -1,6 +1,7 @@
 //! The state of one call from the host, and what all calls of a program have in common.
 
 use std::mem::{MaybeUninit, offset_of};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tightloop_interfaces::internal::Elements;
@@ -21,7 +22,9 @@ pub(crate) struct Environment {
     pub(crate) memory_limit: usize,
     /// What stops every call.
     pub(crate) cancellation: Option<Cancellation>,
-    pub(crate) heaps: Heaps,
+    pub(crate) heaps: Arc<Heaps>,
+    /// Those of threaded loops. Apart from the others, so that a call finds its large temporaries where it left them.
+    pub(crate) worker_heaps: Heaps,
 }
 
 /// What a fault says about itself. Its status tells how much of this it has written.
@@ -36,7 +39,9 @@ pub(crate) struct Context<'c> {
     pub(super) switch: &'c AtomicBool,
     pub(super) environment: &'c Environment,
     pub(super) floats: FloatScope,
-    quota: Quota,
+    pub(super) quota: Quota,
+    /// Where `heap` comes from, and goes back to.
+    pub(super) heaps: &'c Heaps,
     pub(super) heap: Option<Box<Heap>>,
     pub(super) trap: Option<Trap>,
     pub(super) evidence: Evidence,
@@ -64,6 +69,7 @@ impl<'c> Context<'c> {
             environment,
             floats: FloatScope::enter(environment.float_mode),
             quota,
+            heaps: &environment.heaps,
             heap: None,
             trap: None,
             evidence: [MaybeUninit::uninit(); _],
@@ -84,15 +90,14 @@ impl<'c> Context<'c> {
         let chunk = match self.heap.as_mut().and_then(|heap| heap.detach(record, bytes, element.bytes())) {
             Some(chunk) => chunk,
             None => {
-                let chunk = self.quota.result(bytes, element.bytes(), false)?;
+                let chunk = self.quota.result(self.heaps, bytes, element.bytes(), false)?;
                 let dense = Record::row_major(chunk.aligned(1), &record.sizes);
                 // SAFETY: the caller vouches for the source, and the chunk has room for all of it.
                 unsafe { record.copy_to(&dense, element.bytes(), false, || self.poll())? };
                 chunk
             }
         };
-        // SAFETY: the elements were the memref's, or have just been written.
-        Ok(unsafe { chunk.into_elements(element, bytes / element.bytes()) })
+        Ok(chunk.into_elements(element, bytes / element.bytes()))
     }
 
     /// Fails if the call is to stop.
@@ -103,7 +108,7 @@ impl<'c> Context<'c> {
     }
 
     pub(super) fn heap(&mut self) -> (&mut Heap, &mut Quota) {
-        (self.heap.get_or_insert_with(|| self.environment.heaps.take()), &mut self.quota)
+        (self.heap.get_or_insert_with(|| self.heaps.take()), &mut self.quota)
     }
 
     /// What a helper returns.
@@ -117,7 +122,7 @@ impl Drop for Context<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(heap) = self.heap.take() {
-            self.environment.heaps.put_back(heap, self.environment.memory_limit);
+            self.heaps.put_back(heap);
         }
     }
 }

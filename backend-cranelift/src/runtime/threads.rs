@@ -39,6 +39,8 @@ pub(crate) struct Plan {
     pub(crate) memrefs: Vec<Shared>,
     /// The most that an index moves when the counter grows by one.
     pub(crate) pace: u64,
+    /// Whether the body has memory on the heap, which each thread then needs for itself.
+    pub(crate) allocates: bool,
 }
 
 /// A memref that the iterations have in common.
@@ -109,7 +111,7 @@ pub(crate) unsafe extern "C" fn run(context: &mut Context, job: *mut Job, plan: 
         let start = Instant::now();
         match cut.run(context, 0..1) {
             0 if (is_eager || start.elapsed() * (chunks as u32 - 1) >= WORTH_SHARING) && plan.is_independent(job) => {
-                share(context, cut, &plan.threads)
+                share(context, cut, plan)
             }
             0 => cut.run(context, 1..chunks),
             status => status,
@@ -172,6 +174,8 @@ impl Plan {
 struct Work {
     cut: Cut,
     threads: usize,
+    /// The most that one thread may allocate.
+    bytes_each: usize,
     next: AtomicUsize,
     /// The chunks that are not over yet, whether they are taken or not.
     unfinished: AtomicUsize,
@@ -201,11 +205,21 @@ struct Fault {
 ///
 /// # Safety
 /// As for [`run`], and the iterations are independent.
-unsafe fn share(context: &mut Context, cut: Cut, threads: &Threads) -> u32 {
+unsafe fn share(context: &mut Context, cut: Cut, plan: &Plan) -> u32 {
+    // What the first chunk has freed is a measure of a thread's scratch. Only as many take part as the limit has room
+    // for twice over.
+    let scratch = context.heap.as_ref().filter(|_| plan.allocates).map_or(0, |heap| heap.idle_bytes());
+    let affordable = context.quota.left().checked_div(2 * scratch).unwrap_or(usize::MAX);
+    let threads = plan.threads.count.min(cut.chunks - 1).min(affordable);
+    if threads < 2 {
+        // SAFETY: the caller's promise.
+        return unsafe { cut.run(context, 1..cut.chunks) };
+    }
     let (next, unfinished) = (AtomicUsize::new(1), AtomicUsize::new(cut.chunks - 1));
     let work = Arc::new(Work {
         cut,
-        threads: threads.count,
+        threads,
+        bytes_each: context.quota.left() / threads,
         next,
         unfinished,
         fault: Mutex::new(None),
@@ -214,7 +228,7 @@ unsafe fn share(context: &mut Context, cut: Cut, threads: &Threads) -> u32 {
         environment: context.environment.into(),
         switch: context.switch.into(),
     });
-    threads.share(work.clone(), threads.count.min(cut.chunks - 1) - 1, || work.take_part());
+    plan.threads.share(work.clone(), threads - 1, || work.take_part());
     let start = Instant::now();
     while work.unfinished.load(Ordering::Acquire) > 0 {
         if start.elapsed() < PATIENCE { thread::yield_now() } else { thread::park() }
@@ -233,30 +247,38 @@ impl Shareable for Work {
 
 impl Work {
     fn take_part(&self) {
-        // Ever smaller shares keep the threads from meeting often, and yet let them end together.
-        let end_of_share = |first: usize| first + ((self.cut.chunks - first) / (4 * self.threads)).max(1);
-        let take = |first| (first < self.cut.chunks).then(|| end_of_share(first));
-        while let Ok(first) = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) {
-            // SAFETY: the job lasts until these chunks are counted as over.
-            let (environment, switch) = unsafe { (self.environment.as_ref(), self.switch.as_ref()) };
-            // An outlined body neither allocates nor calls a function.
-            let mut context = Context::new(environment, 0, Some(switch), Quota::new(0));
-            // SAFETY: as above, and `share` is promised independence.
-            let status = unsafe { self.cut.run(&mut context, first..end_of_share(first)) };
-            let mut over = end_of_share(first) - first;
-            if status != 0 {
-                over += self.cut.chunks - self.next.swap(self.cut.chunks, Ordering::Relaxed);
-                let mut fault = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
-                if fault.as_ref().is_none_or(|earliest| first < earliest.chunk) {
-                    *fault =
-                        Some(Fault { chunk: first, status, evidence: context.evidence, trap: context.trap.take() });
-                }
-            }
-            drop(context);
-            if self.unfinished.fetch_sub(over, Ordering::Release) == over && thread::current().id() != self.caller.id()
-            {
-                self.caller.unpark();
-            }
+        let Some(first) = self.take_share() else { return };
+        // SAFETY: the job lasts until these chunks are counted as over.
+        let (environment, switch) = unsafe { (self.environment.as_ref(), self.switch.as_ref()) };
+        // An outlined body calls no function.
+        let mut context = Context::new(environment, 0, Some(switch), Quota::new(self.bytes_each));
+        context.heaps = &environment.worker_heaps;
+        let shares = std::iter::once(first).chain(std::iter::from_fn(|| self.take_share()));
+        let over = shares.map(|chunks| self.run_share(&mut context, chunks)).sum();
+        drop(context);
+        if self.unfinished.fetch_sub(over, Ordering::Release) == over && thread::current().id() != self.caller.id() {
+            self.caller.unpark();
         }
+    }
+
+    /// Ever smaller shares keep the threads from meeting often, and yet let them end together.
+    fn take_share(&self) -> Option<Range<usize>> {
+        let end = |first: usize| first + ((self.cut.chunks - first) / (4 * self.threads)).max(1);
+        let take = |first| (first < self.cut.chunks).then(|| end(first));
+        self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).ok().map(|first| first..end(first))
+    }
+
+    /// Gives the number of chunks that are over by it: these, and after a fault also those that nobody has taken.
+    fn run_share(&self, context: &mut Context, chunks: Range<usize>) -> usize {
+        // SAFETY: the job lasts until these chunks are counted as over, and `share` is promised independence.
+        let status = unsafe { self.cut.run(context, chunks.clone()) };
+        if status == 0 {
+            return chunks.len();
+        }
+        let mut fault = self.fault.lock().unwrap_or_else(PoisonError::into_inner);
+        if fault.as_ref().is_none_or(|earliest| chunks.start < earliest.chunk) {
+            *fault = Some(Fault { chunk: chunks.start, status, evidence: context.evidence, trap: context.trap.take() });
+        }
+        chunks.len() + self.cut.chunks - self.next.swap(self.cut.chunks, Ordering::Relaxed)
     }
 }

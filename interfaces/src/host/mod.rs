@@ -21,7 +21,7 @@ pub use names::arrays_of;
 pub use owned::OwnedArray;
 pub use prototype::{Axis, Declaration, Extent, Prototype, attribute};
 pub use runner::Print;
-pub use storage::Elements;
+pub use storage::{Elements, Recycler};
 pub use trap::{Trap, TrapKind};
 pub use view::{Cells, UntypedView, View, ViewMut};
 

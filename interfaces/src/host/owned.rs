@@ -1,11 +1,12 @@
 //! The results of a run, which belong to the host.
 
 use std::fmt;
+use std::sync::Weak;
 
 use smallvec::SmallVec;
 
 use super::element::Sealed;
-use super::storage::{Elements, Stored};
+use super::storage::{Elements, Recycler, Stored};
 use super::{Arg, Element, ElementType, Scalar, Trap, TrapKind};
 
 /// A dense row-major array, or a scalar, that a function has given to the host. A borrowed one is an argument.
@@ -19,6 +20,33 @@ pub struct OwnedArray {
     is_array: bool,
     shape: SmallVec<[usize; 4]>,
     elements: Elements,
+    origin: Origin,
+}
+
+/// Where the memory of an array goes when it is dropped. It is no part of the array's value, and a copy has none.
+#[derive(Default)]
+struct Origin(Option<Weak<dyn Recycler>>);
+
+impl Clone for Origin {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Origin {}
+
+impl Drop for OwnedArray {
+    fn drop(&mut self) {
+        if let Some(recycler) = self.origin.0.as_ref().and_then(Weak::upgrade) {
+            recycler.recycle(self.take_elements());
+        }
+    }
 }
 
 macro_rules! with_vec {
@@ -38,9 +66,16 @@ impl OwnedArray {
     #[doc(hidden)]
     pub fn new(element: ElementType, is_unsigned: bool, shape: Option<&[i64]>, elements: Elements) -> Self {
         let sizes = shape.unwrap_or_default().iter().map(|&size| size as usize).collect();
-        let array = Self { element, is_unsigned, is_array: shape.is_some(), shape: sizes, elements };
+        let origin = Origin::default();
+        let array = Self { element, is_unsigned, is_array: shape.is_some(), shape: sizes, elements, origin };
         assert_eq!(array.bytes().len(), array.shape.iter().product::<usize>() * element.bytes());
         array
+    }
+
+    /// Makes the array give its memory to `recycler` when it is dropped.
+    #[doc(hidden)]
+    pub fn return_to(&mut self, recycler: Weak<dyn Recycler>) {
+        self.origin = Origin(Some(recycler));
     }
 
     /// The type of an element.
@@ -75,9 +110,9 @@ impl OwnedArray {
     }
 
     /// The elements, in row-major order.
-    pub fn into_vec<T: Element>(self) -> Result<Vec<T>, Trap> {
+    pub fn into_vec<T: Element>(mut self) -> Result<Vec<T>, Trap> {
         self.check_type::<T>()?;
-        Ok(T::take(self.elements))
+        Ok(T::take(self.take_elements()))
     }
 
     /// The array as `ndarray` has it.
@@ -101,6 +136,11 @@ impl OwnedArray {
         let bits = |position: usize| with_vec!(&self.elements, vec => vec[position].into_raw_bits());
         let count = with_vec!(&self.elements, vec => vec.len());
         (0..count).map(move |position| Scalar::from_bits(self.element, bits(position)))
+    }
+
+    fn take_elements(&mut self) -> Elements {
+        self.origin = Origin::default();
+        std::mem::replace(&mut self.elements, Elements::Bits8(Vec::new()))
     }
 
     fn check_type<T: Element>(&self) -> Result<(), Trap> {

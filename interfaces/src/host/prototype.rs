@@ -7,7 +7,7 @@ use tightloop_ir::{Attr, AttrKind, DYNAMIC, Diagnostic, Module, Signedness, Symb
 
 use super::{Trap, TrapKind};
 
-/// The names of the attributes that make a [`Prototype`].
+/// The names of the attributes that the engines read.
 pub mod attribute {
     /// On a parameter, a result or an allocation: the string that errors call it.
     pub const NAME: &str = "tightloop.name";
@@ -15,6 +15,10 @@ pub mod attribute {
     pub const DIMS: &str = "tightloop.dims";
     /// On a memref parameter: a run allocates it, and gives it to the host.
     pub const OUTPUT: &str = "tightloop.output";
+    /// On an output: every element is written before it is used, so it may start as an earlier result of the program.
+    pub const OVERWRITTEN: &str = "tightloop.overwritten";
+    /// On an allocation: every element is written before it is used, so it may start as earlier data of the program.
+    pub const SCRATCH: &str = "tightloop.scratch";
     /// On a parameter or a result: its integers are unsigned.
     pub const UNSIGNED: &str = "tightloop.unsigned";
     /// On a function: the function that takes its inputs and returns each dynamic size of its outputs.

@@ -11,6 +11,12 @@ pub enum Elements {
     Bits64(Vec<u64>),
 }
 
+/// Takes back the memory of results that the host has dropped.
+pub trait Recycler: Send + Sync {
+    /// `elements` are as their result was made with.
+    fn recycle(&self, elements: Elements);
+}
+
 /// How a Rust type sees the [`Elements`] of its size. Both methods panic on any others.
 pub trait Stored: Sized {
     fn borrow(elements: &Elements) -> &[Self];

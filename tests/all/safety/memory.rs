@@ -138,3 +138,21 @@ fn a_dangling_memref_puts_no_invalid_bool_into_the_hosts_slice() {
     kernel(unoptimized(), "(%out: memref<1xi1>)", body).call((&mut out,)).unwrap();
     assert_eq!(u8::from(out[0]), 0);
 }
+
+#[test]
+fn a_call_sees_the_data_of_an_earlier_one_only_in_scratch_of_the_same_program() {
+    let swapping = |attribute: &str| {
+        let body = format!(
+            "%m = memref.alloc() {attribute} : memref<5000xindex>
+            %old = memref.load %m[%c1] : memref<5000xindex>
+            memref.store %new, %m[%c1] : memref<5000xindex>
+            return %old : index"
+        );
+        module("(%new: index) -> index", &body, "")
+    };
+    let jit = unoptimized().cache(4).build();
+    for (attribute, second) in [("", 0), ("{tightloop.scratch}", 7), ("{tightloop.scratch}", 7)] {
+        let swap = jit.compile(swapping(attribute)).unwrap().typed::<(i64,), i64>().unwrap();
+        assert_eq!([swap.call((7,)), swap.call((8,))], [Ok(0), Ok(second)]);
+    }
+}

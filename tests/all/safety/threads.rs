@@ -59,7 +59,8 @@ fn remarks_say_which_loops_are_threaded_and_why_not() {
         ("%c1", "%t = arith.subf %v, %s fastmath<reassoc> : f32".into(), carried),
         ("%c1", "%t = arith.addf %s, %s fastmath<reassoc> : f32".into(), carried),
         ("%c1", format!("{SUM}\nmemref.store %t, %y[%i] : X"), carried),
-        ("%c1", format!("{SUM}\n%m = memref.alloc() : memref<f32>"), "not threaded: it allocates"),
+        ("%c1", format!("{SUM}\n%m = memref.alloc() : memref<f32>"), "threaded"),
+        ("%c1", format!("{SUM}\nmemref.dealloc %x : X"), "not threaded: it allocates or frees"),
     ] {
         let found = remark(step, &body);
         assert!(found.starts_with(expected), "{body}\n{found}");
@@ -175,4 +176,67 @@ fn a_threaded_loop_may_use_a_mask_from_outside_and_tiles_of_its_output() {
         assert!(y.chunks(4).all(|tile| tile == [0, 1, 1, 0]));
         assert_eq!(kernel.call((4_i64, &mut y)).unwrap_err().kind(), TrapKind::OutOfBounds);
     }
+}
+
+/// Reverses each row of `%x` in place, by way of `%row`, which `allocate` defines and which holds at least a row.
+fn reversing_rows(allocate: &str, free: &str) -> tightloop::Module {
+    let ty = allocate.rsplit(": ").next().unwrap();
+    let body = format!(
+        "%rows = memref.dim %x, %c0 : memref<?x?xindex>
+        %n = memref.dim %x, %c1 : memref<?x?xindex>
+        %last = arith.subi %n, %c1 : index
+        scf.for %i = %c0 to %rows step %c1 {{
+          %odd = arith.remui %i, %c2 : index
+          %varying = arith.addi %n, %odd : index
+          %row = {allocate}
+          scf.for %j = %c0 to %n step %c1 {{
+            %v = memref.load %x[%i, %j] : memref<?x?xindex>
+            %k = arith.subi %last, %j : index
+            memref.store %v, %row[%k] : {ty}
+          }}
+          scf.for %j = %c0 to %n step %c1 {{
+            %v = memref.load %row[%j] : {ty}
+            memref.store %v, %x[%i, %j] : memref<?x?xindex>
+          }}
+          {free}
+        }}
+        return"
+    );
+    module("(%x: memref<?x?xindex>)", &body, "")
+}
+
+fn assert_reverses_rows(kernel: &Kernel, [rows, columns]: [usize; 2]) {
+    let mut x = Vec::from_iter(0..rows * columns);
+    kernel.call((Arg::from(&mut x).shaped(&[rows, columns]).unwrap(),)).unwrap();
+    assert!(x.into_iter().eq((0..rows).flat_map(|row| (row * columns..(row + 1) * columns).rev())));
+}
+
+#[test]
+fn each_thread_has_scratch_of_its_own() {
+    for (allocate, free) in [
+        ("memref.alloca(%n) {tightloop.scratch} : memref<?xindex>", ""),
+        ("memref.alloca(%varying) {tightloop.scratch} : memref<?xindex>", ""),
+        ("memref.alloca() {tightloop.scratch} : memref<300xindex>", ""),
+        ("memref.alloca() {tightloop.scratch} : memref<3000xindex>", ""),
+        ("memref.alloca(%n) : memref<?xindex>", ""),
+        ("memref.alloc(%n) : memref<?xindex>", ""),
+        ("memref.alloc(%varying) : memref<?xindex>", "memref.dealloc %row : memref<?xindex>"),
+    ] {
+        for jit in both_levels() {
+            // The rows come to far more than the limit.
+            let jit = jit.eager_threads(3).memory_limit(200_000).build();
+            let program = jit.compile_program(reversing_rows(allocate, free)).unwrap();
+            assert!(program.remarks().any(|(_, remark)| remark.starts_with("threaded")), "{allocate}");
+            for shape in [[1000, 300], [0, 5], [700, 0], [500, 7]] {
+                assert_reverses_rows(&program.kernel("f").unwrap(), shape);
+            }
+        }
+    }
+}
+
+#[test]
+fn threads_whose_scratch_would_pass_the_limit_stay_out() {
+    let module = reversing_rows("memref.alloca(%n) {tightloop.scratch} : memref<?xindex>", "");
+    let kernel = Jit::builder().eager_threads(8).memory_limit(100_000).build().compile(module).unwrap();
+    [10_000, 3000, 1000].into_iter().for_each(|columns| assert_reverses_rows(&kernel, [64, columns]));
 }

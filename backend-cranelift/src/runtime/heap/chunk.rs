@@ -10,7 +10,8 @@ use tightloop_interfaces::internal::Elements;
 /// What the system's allocator gives by itself. Asking for no more lets it hand out fresh pages without touching them.
 pub(super) const NATURAL_ALIGNMENT: usize = 16;
 
-/// Bytes that compiled code may use for as long as this lives.
+/// Bytes that compiled code may use for as long as this lives. They start as zeros, so they never hold anything that
+/// was not written to this chunk.
 pub(crate) struct Chunk {
     start: NonNull<u8>,
     layout: Layout,
@@ -22,16 +23,14 @@ unsafe impl Send for Chunk {}
 unsafe impl Sync for Chunk {}
 
 impl Chunk {
-    /// Zeros.
     pub(crate) fn new(bytes: usize) -> Option<Chunk> {
-        Chunk::allocate(bytes, NATURAL_ALIGNMENT, true)
+        Chunk::allocate(bytes, NATURAL_ALIGNMENT)
     }
 
-    /// Without `needs_zeros`, the bytes must be written before they are read.
-    pub(super) fn allocate(bytes: usize, alignment: usize, needs_zeros: bool) -> Option<Chunk> {
+    pub(super) fn allocate(bytes: usize, alignment: usize) -> Option<Chunk> {
         let layout = Layout::from_size_align(bytes.max(alignment), alignment).ok()?;
         // SAFETY: the layout is not empty.
-        let start = unsafe { if needs_zeros { alloc::alloc_zeroed(layout) } else { alloc::alloc(layout) } };
+        let start = unsafe { alloc::alloc_zeroed(layout) };
         let chunk = Chunk { start: NonNull::new(start)?, layout };
         #[cfg(target_os = "linux")]
         chunk.ask_for_huge_pages();
@@ -51,7 +50,7 @@ impl Chunk {
         self.start.as_ptr().expose_provenance().next_multiple_of(alignment)
     }
 
-    /// The bytes from the aligned address on, of a chunk from [`Chunk::new`].
+    /// The bytes from the aligned address on.
     pub(crate) fn bytes_mut(&mut self, alignment: usize) -> &mut [u8] {
         let padding = self.aligned(alignment) - self.start.addr().get();
         // SAFETY: the chunk owns this many initialized bytes, and is borrowed mutably.
@@ -64,13 +63,13 @@ impl Chunk {
         self.layout.align() == element_bytes && self.layout.size().is_multiple_of(element_bytes)
     }
 
-    /// # Safety
-    /// The first `count` elements are initialized.
-    pub(crate) unsafe fn into_elements(self, element: ElementType, count: usize) -> Elements {
+    /// The first `count` elements, in a vector that owns the chunk's memory.
+    pub(crate) fn into_elements(self, element: ElementType, count: usize) -> Elements {
         assert!(self.is_like_vec(element.bytes()) && count * element.bytes() <= self.layout.size());
         let capacity = self.layout.size() / element.bytes();
         let start = ManuallyDrop::new(self).start.as_ptr();
-        // SAFETY: the memory is the global allocator's, and has the layout of such a vector. Any bits are a number.
+        // SAFETY: the memory is the global allocator's, and has the layout of such a vector. All its bytes are
+        // initialized, and any bits are a number.
         unsafe {
             match element.bytes() {
                 _ if element == ElementType::Bool => {
@@ -84,6 +83,29 @@ impl Chunk {
                 _ => Elements::Bits64(Vec::from_raw_parts(start.cast(), count, capacity)),
             }
         }
+    }
+
+    /// The opposite of [`Chunk::into_elements`]. `None` if the vector has no memory.
+    pub(super) fn from_elements(elements: Elements) -> Option<Chunk> {
+        fn of<T>(vec: Vec<T>) -> Option<Chunk> {
+            let layout = Layout::array::<T>(vec.capacity()).ok().filter(|layout| layout.size() > 0)?;
+            Some(Chunk { start: NonNull::new(ManuallyDrop::new(vec).as_mut_ptr().cast())?, layout })
+        }
+        match elements {
+            Elements::Bool(vec) => of(vec),
+            Elements::Bits8(vec) => of(vec),
+            Elements::Bits16(vec) => of(vec),
+            Elements::Bits32(vec) => of(vec),
+            Elements::Bits64(vec) => of(vec),
+        }
+    }
+
+    /// Makes zeros of this many bytes from the aligned address on.
+    pub(super) fn clear(&mut self, bytes: usize, alignment: usize) {
+        let padding = self.aligned(alignment) - self.start.addr().get();
+        assert!(padding + bytes <= self.layout.size());
+        // SAFETY: these bytes are the chunk's, and no Rust reference points into it.
+        unsafe { self.start.add(padding).write_bytes(0, bytes) };
     }
 
     /// Fresh memory then takes one page fault for 2 MiB instead of 512. It is only advice, so it may well be refused.

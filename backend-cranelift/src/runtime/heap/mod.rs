@@ -15,10 +15,13 @@ use chunk::NATURAL_ALIGNMENT;
 use reserve::Reserve;
 
 pub(crate) use chunk::Chunk;
-pub(crate) use reserve::{Heaps, KeptBytes};
+pub(crate) use reserve::{Heaps, KeptBytes, MIN_RECYCLED_BYTES};
 
 /// A cache line, and the widest vector.
 pub(crate) const ALIGNMENT: usize = 64;
+
+/// A kept chunk serves no temporary that is more than this many times smaller.
+const MAX_OVERSIZE: usize = 4;
 
 /// What one op allocates.
 #[derive(Clone, Copy)]
@@ -26,7 +29,7 @@ pub(crate) struct Request {
     pub(crate) element_bytes: usize,
     /// A power of two. `None` makes the memory that of a `Vec`, which the host can be given as it is.
     pub(crate) alignment: Option<usize>,
-    /// False only if it is proven that no element is read before it is written.
+    /// If false, the memory may instead hold what the program has left there, in this call or an earlier one.
     pub(crate) needs_zeros: bool,
 }
 
@@ -63,14 +66,27 @@ impl Quota {
         Quota { held: 0, limit }
     }
 
-    /// Memory for a result of the call, which is never the program's to free.
-    pub(crate) fn result(&mut self, bytes: usize, element_bytes: usize, needs_zeros: bool) -> Result<Chunk, Trap> {
+    /// Memory for a result of the call, which is never the program's to free. It may be that of an earlier result, which
+    /// `heaps` have taken back.
+    pub(crate) fn result(
+        &mut self,
+        heaps: &Heaps,
+        bytes: usize,
+        element_bytes: usize,
+        needs_zeros: bool,
+    ) -> Result<Chunk, Trap> {
         self.check(bytes, bytes)?;
         self.held += bytes;
-        Chunk::allocate(bytes, element_bytes, needs_zeros).ok_or_else(|| refused(bytes))
+        let Some(mut chunk) = heaps.take_result(bytes, element_bytes) else {
+            return Chunk::allocate(bytes, element_bytes).ok_or_else(|| refused(bytes));
+        };
+        if needs_zeros {
+            chunk.clear(bytes, element_bytes);
+        }
+        Ok(chunk)
     }
 
-    fn left(&self) -> usize {
+    pub(super) fn left(&self) -> usize {
         self.limit - self.held
     }
 
@@ -115,6 +131,19 @@ impl Heap {
         }
     }
 
+    /// Frees what starts at `base` before its frame is released.
+    pub(super) fn release_early(&mut self, base: usize, alignment: usize) {
+        if let Some(position) = self.in_frames.iter().rposition(|(_, lease)| lease.chunk.aligned(alignment) == base) {
+            let (_, lease) = self.in_frames.remove(position);
+            self.recycle(lease);
+        }
+    }
+
+    /// The bytes that this call has freed and not used again.
+    pub(super) fn idle_bytes(&self) -> usize {
+        self.free.values().flatten().map(|lease| lease.bytes).sum()
+    }
+
     /// Gives a lease, and the address of the `bytes` in it.
     fn take(&mut self, bytes: usize, request: &Request, quota: &mut Quota) -> Result<(Lease, usize), Trap> {
         let (class, alignment) = match request.alignment {
@@ -122,7 +151,7 @@ impl Heap {
             None => (request.element_bytes, request.element_bytes),
         };
         let room = Chunk::room_for(bytes, alignment);
-        let (lease, is_fresh) = match self.reuse(class, room, quota) {
+        let (mut lease, is_fresh) = match self.reuse(class, room, quota) {
             Some(lease) => (lease, false),
             None => {
                 quota.check(bytes, room)?;
@@ -131,19 +160,18 @@ impl Heap {
                 let rounded = room.checked_next_multiple_of(step).filter(|&rounded| rounded <= quota.left() / 2);
                 let size = rounded.unwrap_or(room);
                 quota.held += size;
-                let kept = self.reserve.take(class, size);
+                let kept = self.reserve.take(class, size..=size.saturating_mul(MAX_OVERSIZE));
                 let is_fresh = kept.is_none();
                 let chunk = kept.or_else(|| {
                     self.reserve.shrink_to(quota.left());
-                    Chunk::allocate(size, class, request.needs_zeros)
+                    Chunk::allocate(size, class)
                 });
                 (Lease { chunk: chunk.ok_or_else(|| refused(bytes))?, bytes: size }, is_fresh)
             }
         };
         let base = lease.chunk.aligned(alignment);
         if request.needs_zeros && !is_fresh {
-            // SAFETY: the chunk has room for `bytes` from its aligned address on, and no Rust reference points into it.
-            unsafe { std::ptr::with_exposed_provenance_mut::<u8>(base).write_bytes(0, bytes) };
+            lease.chunk.clear(bytes, alignment);
         }
         Ok((lease, base))
     }
@@ -169,10 +197,10 @@ impl Heap {
     }
 
     /// Moves all that the call held to the reserve.
-    fn end_call(&mut self, limit: usize) {
+    fn end_call(&mut self) {
         let in_use = self.live.drain().map(|entry| entry.1).chain(self.in_frames.drain(..).map(|entry| entry.1));
         let leases = in_use.chain(std::mem::take(&mut self.free).into_values().flatten());
-        self.reserve.restock(leases.map(|lease| lease.chunk), limit);
+        self.reserve.restock(leases.map(|lease| lease.chunk));
         self.live.shrink_to(reserve::MAX_CHUNKS);
         self.in_frames.shrink_to(reserve::MAX_CHUNKS);
     }

@@ -1,8 +1,11 @@
-//! What a program keeps from one call to the next, so that its temporaries take no page faults.
+//! What a program keeps from one call to the next, so that its temporaries and results take no page faults.
 
+use std::ops::RangeInclusive;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+
+use tightloop_interfaces::internal::{Elements, Recycler};
 
 use super::{Chunk, Heap};
 use crate::runtime::memory;
@@ -11,8 +14,8 @@ use crate::runtime::memory;
 pub(super) const MAX_CHUNKS: usize = 1024;
 /// A chunk is freed when this many calls in a row have done without it.
 const MAX_IDLE_CALLS: u32 = 16;
-/// A chunk serves no request that is more than this many times smaller.
-const MAX_OVERSIZE: usize = 4;
+/// A smaller result is quicker to allocate and to clear than to keep.
+pub(crate) const MIN_RECYCLED_BYTES: usize = 16 << 10;
 /// As many calls at once find a reserve.
 const MAX_HEAPS: usize = 64;
 /// All programs of one backend together keep no more than the process's memory divided by this.
@@ -33,14 +36,21 @@ fn key(chunk: &Chunk) -> (usize, usize) {
 }
 
 impl Reserve {
-    /// The smallest chunk of this alignment that has `bytes`.
-    pub(super) fn take(&mut self, alignment: usize, bytes: usize) -> Option<Chunk> {
-        let position = self.chunks.partition_point(|(chunk, _)| key(chunk) < (alignment, bytes));
-        let largest = (alignment, bytes.saturating_mul(MAX_OVERSIZE));
+    /// The smallest chunk of this alignment that has one of these sizes.
+    pub(super) fn take(&mut self, alignment: usize, bytes: RangeInclusive<usize>) -> Option<Chunk> {
+        let position = self.chunks.partition_point(|(chunk, _)| key(chunk) < (alignment, *bytes.start()));
+        let largest = (alignment, *bytes.end());
         self.chunks.get(position).filter(|(chunk, _)| key(chunk) <= largest)?;
         let (chunk, _) = self.chunks.remove(position);
         self.bytes -= chunk.layout().size();
         Some(chunk)
+    }
+
+    fn add(&mut self, chunk: Chunk) {
+        if self.chunks.len() < MAX_CHUNKS {
+            self.bytes += chunk.layout().size();
+            self.chunks.insert(self.chunks.partition_point(|(other, _)| key(other) < key(&chunk)), (chunk, 0));
+        }
     }
 
     /// Frees the largest chunks until no more than `bytes` are left.
@@ -53,13 +63,12 @@ impl Reserve {
     }
 
     /// Takes in what a call has used, and frees what has not been used for long.
-    pub(super) fn restock(&mut self, used: impl Iterator<Item = Chunk>, limit: usize) {
+    pub(super) fn restock(&mut self, used: impl Iterator<Item = Chunk>) {
         self.chunks.iter_mut().for_each(|(_, idle_calls)| *idle_calls += 1);
         self.chunks.retain(|&(_, idle_calls)| idle_calls < MAX_IDLE_CALLS);
         self.chunks.extend(used.take(MAX_CHUNKS - self.chunks.len()).map(|chunk| (chunk, 0)));
         self.chunks.sort_unstable_by_key(|(chunk, _)| key(chunk));
         self.bytes = self.chunks.iter().map(|(chunk, _)| chunk.layout().size()).sum();
-        self.shrink_to(limit);
     }
 }
 
@@ -71,21 +80,43 @@ pub(crate) type KeptBytes = Arc<AtomicUsize>;
 pub(crate) struct Heaps {
     slots: [AtomicPtr<Heap>; MAX_HEAPS],
     kept: KeptBytes,
+    /// The most bytes in one reserve.
+    limit: usize,
 }
 
 impl Heaps {
-    pub(crate) fn new(kept: KeptBytes) -> Heaps {
-        Heaps { slots: [const { AtomicPtr::new(ptr::null_mut()) }; _], kept }
+    pub(crate) fn new(kept: KeptBytes, limit: usize) -> Heaps {
+        Heaps { slots: [const { AtomicPtr::new(ptr::null_mut()) }; _], kept, limit }
     }
 
     pub(in crate::runtime) fn take(&self) -> Box<Heap> {
         self.slots.iter().find_map(empty).unwrap_or_default()
     }
 
-    /// Takes back the heap of a call that has ended, with no more than `limit` bytes in it.
-    pub(in crate::runtime) fn put_back(&self, mut heap: Box<Heap>, limit: usize) {
+    /// Takes back the heap of a call that has ended.
+    pub(in crate::runtime) fn put_back(&self, mut heap: Box<Heap>) {
+        heap.end_call();
+        self.store(heap);
+    }
+
+    /// The memory of a dropped result that wastes little as one of `bytes`.
+    pub(super) fn take_result(&self, bytes: usize, element_bytes: usize) -> Option<Chunk> {
+        if bytes < MIN_RECYCLED_BYTES {
+            return None;
+        }
+        let mut heap = self.take();
+        let chunk = heap.reserve.take(element_bytes, bytes..=bytes + bytes / 4);
+        if chunk.is_none() {
+            // A program without temporaries ends no call on this heap, and results of old sizes would stay for good.
+            heap.reserve.restock(std::iter::empty());
+        }
+        self.store(heap);
+        chunk
+    }
+
+    fn store(&self, mut heap: Box<Heap>) {
         let others = self.kept.load(Ordering::Relaxed).saturating_sub(heap.reserve.counted);
-        heap.end_call(limit.min((memory::usable() / SHARE_OF_MEMORY).saturating_sub(others)));
+        heap.reserve.shrink_to(self.limit.min((memory::usable() / SHARE_OF_MEMORY).saturating_sub(others)));
         let Reserve { bytes, counted, .. } = &mut heap.reserve;
         if bytes != counted {
             self.kept.fetch_add(bytes.wrapping_sub(std::mem::replace(counted, *bytes)), Ordering::Relaxed);
@@ -102,6 +133,16 @@ impl Heaps {
 
     fn forget(&self, heap: &Heap) {
         self.kept.fetch_sub(heap.reserve.counted, Ordering::Relaxed);
+    }
+}
+
+impl Recycler for Heaps {
+    fn recycle(&self, elements: Elements) {
+        if let Some(chunk) = Chunk::from_elements(elements) {
+            let mut heap = self.take();
+            heap.reserve.add(chunk);
+            self.store(heap);
+        }
     }
 }
 
