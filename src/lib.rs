@@ -115,3 +115,16 @@ mod guides {
     #[doc = include_str!("../docs/safety.md")]
     struct Safety;
 }
+
+/// The examples, which check their own results.
+#[cfg(doctest)]
+mod examples {
+    macro_rules! run {
+        ($($name:ident)*) => {$(
+            #[doc = concat!("```\n", include_str!(concat!("../examples/", stringify!($name), ".rs")), "```")]
+            mod $name {}
+        )*};
+    }
+
+    run!(broadcast custom_loop ode query text_host);
+}

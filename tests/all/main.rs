@@ -1,7 +1,6 @@
 //! The tests that cross layers. They are one program, since each costs a link.
 
 mod accuracy;
-mod clients;
 #[cfg(feature = "cli")]
 mod command;
 mod differential;

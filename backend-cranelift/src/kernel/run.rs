@@ -83,7 +83,8 @@ impl Kernel {
             let param = &signature.params[position];
             let element = param.element.expect("the run has been checked");
             let bytes = Prototype::dense_bytes(&shape, element.bytes(), || prototype.label(position))?;
-            let chunk = quota.result(&self.instance.environment.heaps, bytes, element.bytes(), !param.is_overwritten)?;
+            let chunk =
+                quota.result(&self.instance.environment.heaps, bytes, element.bytes(), !param.is_overwritten)?;
             let (count, Record { base, strides, .. }) =
                 (bytes / element.bytes(), Record::row_major(chunk.aligned(1), &shape));
             let address = std::ptr::with_exposed_provenance_mut(base);

@@ -37,7 +37,8 @@ impl Lowerer<'_> {
         let is_loop = |op| matches!(module.kind(op), scf::FOR | scf::WHILE);
         let is_reused = is_scratch && lifetime == Lifetime::Block && module.ancestors(op).any(is_loop);
         if let Some(count) = self.static_count(module.ty(result)).filter(|_| lifetime == Lifetime::Block) {
-            let allocate = |it: &mut Self| it.allocate_on_stack(count.saturating_mul(memref.element.bytes()), alignment);
+            let allocate =
+                |it: &mut Self| it.allocate_on_stack(count.saturating_mul(memref.element.bytes()), alignment);
             if let Some(base) = if is_reused { self.at_entry(allocate) } else { allocate(self) } {
                 (view.base, view.extent) = (base, self.int(count as i64));
                 self.give_view(op, &view);

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use tightloop_interfaces::internal::{Elements, Recycler};
 
+use super::chunk::NATURAL_ALIGNMENT;
 use super::{Chunk, Heap};
 use crate::runtime::memory;
 
@@ -62,13 +63,19 @@ impl Reserve {
         }
     }
 
-    /// Takes in what a call has used, and frees what has not been used for long.
-    pub(super) fn restock(&mut self, used: impl Iterator<Item = Chunk>) {
-        self.chunks.iter_mut().for_each(|(_, idle_calls)| *idle_calls += 1);
-        self.chunks.retain(|&(_, idle_calls)| idle_calls < MAX_IDLE_CALLS);
-        self.chunks.extend(used.take(MAX_CHUNKS - self.chunks.len()).map(|chunk| (chunk, 0)));
-        self.chunks.sort_unstable_by_key(|(chunk, _)| key(chunk));
+    /// Counts one more call that has done without these chunks, and frees those that have been idle for long.
+    fn age(&mut self, is_counted: impl Fn(&Chunk) -> bool) {
+        self.chunks.retain_mut(|(chunk, idle_calls)| {
+            *idle_calls += u32::from(is_counted(chunk));
+            *idle_calls < MAX_IDLE_CALLS
+        });
         self.bytes = self.chunks.iter().map(|(chunk, _)| chunk.layout().size()).sum();
+    }
+
+    /// Takes in what a call has used.
+    pub(super) fn restock(&mut self, used: impl Iterator<Item = Chunk>) {
+        self.age(|_| true);
+        used.for_each(|chunk| self.add(chunk));
     }
 }
 
@@ -108,7 +115,7 @@ impl Heaps {
         let chunk = heap.reserve.take(element_bytes, bytes..=bytes + bytes / 4);
         if chunk.is_none() {
             // A program without temporaries ends no call on this heap, and results of old sizes would stay for good.
-            heap.reserve.restock(std::iter::empty());
+            heap.reserve.age(|chunk| chunk.layout().align() < NATURAL_ALIGNMENT);
         }
         self.store(heap);
         chunk

@@ -1,37 +1,14 @@
-//! Compiling, calling and dropping leave nothing behind. This is a program of its own because it watches the process.
+//! Compiling, calling and dropping leave nothing behind.
 //!
-//! `TIGHTLOOP_SOAK=100000 cargo test --release --test soak` runs it at full length.
+//! `TIGHTLOOP_SOAK=100000 cargo test --release --test footprint soak` runs it at full length.
 
-#![cfg(target_os = "linux")]
-
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs, thread};
 
 use tightloop::{DiagnosticKind, Jit, Kernel, Scalar, TrapKind};
 
+use crate::counting::{alone, live_bytes};
+
 const THREADS: usize = 4;
-
-/// The system's allocator, and the bytes that are in use.
-struct Counting(AtomicUsize);
-
-// SAFETY: every request goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        self.0.fetch_add(layout.size(), Relaxed);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        self.0.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static HEAP: Counting = Counting(AtomicUsize::new(0));
 
 /// Uses all that has to be freed: code, a global, a pinned operation, and memory that it never frees itself.
 fn text(number: usize) -> String {
@@ -74,6 +51,7 @@ fn mappings() -> usize {
 
 #[test]
 fn memory_and_mappings_stay_flat() {
+    let _alone = alone();
     let cycles: usize = env::var("TIGHTLOOP_SOAK").map_or(2000, |cycles| cycles.parse().unwrap());
     let jit = Jit::new();
     let churn = |cycles: usize| {
@@ -81,7 +59,7 @@ fn memory_and_mappings_stay_flat() {
             || (0..cycles / THREADS).for_each(|number| use_kernel(&jit.compile_text(&text(number)).unwrap(), number));
         // Unlike the end of a scope, a join also waits for the thread's own storage to be freed.
         thread::scope(|scope| [(); THREADS].map(|()| scope.spawn(work)).map(|worker| worker.join().unwrap()));
-        (HEAP.0.load(Relaxed), footprint(), mappings())
+        (live_bytes(), footprint(), mappings())
     };
     let (heap, (resident, executable), mapped) = churn(400);
     let (later_heap, (later_resident, later_executable), later_mapped) = churn(cycles);
