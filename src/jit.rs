@@ -6,7 +6,7 @@ use tightloop_backend_cranelift::internal::guarded;
 use tightloop_backend_cranelift::{Backend, Cancellation, Kernel, Listing, Program, Target};
 use tightloop_interfaces::{HostFn, HostFunctions};
 use tightloop_ir::{Diagnostic, DiagnosticKind, Module, ParseOptions, Registry};
-use tightloop_transforms::{self as transforms, Pipeline};
+use tightloop_transforms::{self as transforms, Observer, Pipeline};
 
 use crate::Trace;
 use crate::cache::Cache;
@@ -55,6 +55,8 @@ impl Jit {
     }
 
     /// Reads MLIR text, with the ops of [`JitBuilder::registry`]. To name its file, use [`Module::parse_with`].
+    ///
+    /// With the feature `stablehlo`, that may be StableHLO.
     pub fn parse(&self, text: &str) -> Result<Module, Diagnostic> {
         guarded("reading text", || Module::parse_with(text, &ParseOptions::new().registry(self.registry.clone())))
     }
@@ -79,8 +81,9 @@ impl Jit {
     }
 
     /// [`Self::compile_program`], which records each stage in `trace` and leaves the cache alone.
-    pub fn compile_traced(&self, mut module: Module, trace: &mut Trace) -> Result<Program, Diagnostic> {
+    pub fn compile_traced(&self, module: Module, trace: &mut Trace) -> Result<Program, Diagnostic> {
         let mut recorder = trace.start();
+        let mut module = into_loops(module, |stage, loops| recorder.after_pass(stage, loops))?;
         guarded("running the passes", || self.pipeline.run_observed(&mut module, &mut recorder))?;
         let program = self.backend.compile(&module)?;
         recorder.finish(&program);
@@ -101,7 +104,8 @@ impl Jit {
     }
 
     /// The module as the backend gets it.
-    pub fn lower(&self, mut module: Module) -> Result<Module, Diagnostic> {
+    pub fn lower(&self, module: Module) -> Result<Module, Diagnostic> {
+        let mut module = into_loops(module, |_, _| {})?;
         guarded("running the passes", || self.pipeline.run(&mut module))?;
         Ok(module)
     }
@@ -109,6 +113,26 @@ impl Jit {
     /// The text of what the backend makes of a module.
     pub fn listing(&self, module: Module, listing: Listing) -> Result<String, Diagnostic> {
         self.backend.listing(&self.lower(module)?, listing)
+    }
+}
+
+/// The module without the ops of any front end. `converted` hears the name of each conversion and its outcome.
+#[cfg_attr(not(feature = "stablehlo"), expect(unused_variables))]
+fn into_loops(module: Module, converted: impl FnOnce(&str, &Module)) -> Result<Module, Diagnostic> {
+    #[cfg(feature = "stablehlo")]
+    if tightloop_stablehlo::is_stablehlo(&module) {
+        let loops = guarded("converting StableHLO", || tightloop_stablehlo::convert(module))?;
+        converted("convert-stablehlo-to-loops", &loops);
+        return Ok(loops);
+    }
+    Ok(module)
+}
+
+/// The built-in ops, and those of the front ends.
+fn default_registry() -> Arc<Registry> {
+    cfg_select! {
+        feature = "stablehlo" => tightloop_stablehlo::registry(),
+        _ => Arc::default(),
     }
 }
 
@@ -127,7 +151,7 @@ pub struct JitBuilder {
     level: OptLevel,
     pipeline: Option<Pipeline>,
     host_functions: HostFunctions,
-    registry: Arc<Registry>,
+    registry: Option<Arc<Registry>>,
     cache: usize,
 }
 
@@ -184,7 +208,7 @@ impl JitBuilder {
 
     /// Sets the ops that [`Jit::parse`] and [`Jit::compile_text`] know.
     pub fn registry(self, registry: impl Into<Arc<Registry>>) -> Self {
-        Self { registry: registry.into(), ..self }
+        Self { registry: Some(registry.into()), ..self }
     }
 
     /// Caps the bytes that one call may have allocated at a time, its results included. The default is half of what
@@ -229,7 +253,7 @@ impl JitBuilder {
             OptLevel::Full => Pipeline::optimizing(vector_unit(&backend)),
         });
         let cache = (self.cache > 0).then(|| Arc::new(Cache::new(self.cache)));
-        Jit { backend, pipeline, registry: self.registry, cache }
+        Jit { backend, pipeline, registry: self.registry.unwrap_or_else(default_registry), cache }
     }
 }
 

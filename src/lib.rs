@@ -89,6 +89,12 @@ pub mod emitter {
     };
 }
 
+/// The StableHLO front end. A [`Jit`] uses it by itself; these are for a host that parses or interprets on its own.
+#[cfg(feature = "stablehlo")]
+pub mod stablehlo {
+    pub use tightloop_stablehlo::{convert, register, registry};
+}
+
 /// What a host may share between threads. A change that breaks this breaks hosts.
 const _: () = {
     const fn is_shareable<T: Send + Sync>() {}
@@ -114,6 +120,9 @@ mod guides {
     struct Extending;
     #[doc = include_str!("../docs/safety.md")]
     struct Safety;
+    #[cfg(feature = "stablehlo")]
+    #[doc = include_str!("../docs/stablehlo.md")]
+    struct Stablehlo;
 }
 
 /// The examples, which check their own results.

@@ -1,8 +1,9 @@
 //! Any text is read or refused without a panic, and what is read prints as text that reads back the same.
+//! StableHLO that is read also converts to loops, or is refused with its place.
 //!
 //! ```sh
 //! mkdir -p fuzz/corpus/text
-//! cargo fuzz run --sanitizer none text fuzz/corpus/text tests/ops tests/files -- -max_len=2000 -timeout=5
+//! cargo fuzz run --sanitizer none text fuzz/corpus/text tests/ops tests/files tests/stablehlo -- -max_len=2000 -timeout=5
 //! ```
 
 #![no_main]
@@ -11,7 +12,7 @@ use tightloop_ir::{DiagnosticKind, Module, ParseOptions, PrintOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = str::from_utf8(bytes) else { return };
-    let options = ParseOptions::new().allow_unregistered(true);
+    let options = ParseOptions::new().registry(tightloop_stablehlo::registry()).allow_unregistered(true);
     let module = match Module::parse_with(text, &options) {
         Ok(module) => module,
         Err(error) => return assert!(error.position().is_some(), "{error}"),
@@ -26,13 +27,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             Err(error) => assert_eq!(error.kind(), DiagnosticKind::Limit, "{error}\n{printed}"),
         }
     }
+    if let Err(error) = tightloop_stablehlo::convert(module) {
+        assert!(error.position().is_some() && error.kind() != DiagnosticKind::Internal, "{error}");
+    }
 });
 
 // Changing bytes seldom gets past the parser. Half of the time this changes a word or number instead, in one place or
 // in all, which keeps the syntax and so reaches the verifier and the printer.
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    const EXTRA: [&str; 14] =
-        ["0", "1", "-1", "?", "1x", "[2]x", "", "9223372036854775807", "i1", "i65", "index", "f32", "vector", "tensor"];
+    const EXTRA: [&str; 16] =
+        ["0", "1", "-1", "?", "1x", "[2]x", "", "9223372036854775807", "i1", "i65", "index", "f32", "vector", "tensor", "ui8", "bf16"];
     let mut state = u64::from(seed);
     let mut below = |limit: usize| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);

@@ -16,6 +16,8 @@ mod motion;
 mod reference;
 mod results;
 mod safety;
+#[cfg(feature = "stablehlo")]
+mod stablehlo;
 #[path = "../support/mod.rs"]
 mod support;
 mod text;

@@ -82,9 +82,22 @@ impl KernelBuilder {
         state: A,
         step: impl FnOnce(Expr<'k>, A) -> A,
     ) -> A {
+        self.repeat_between(0, count, state, step)
+    }
+
+    /// [`Self::repeat`], with steps that are numbered from `start` up to `end`.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn repeat_between<'k, A: Arrays<'k>>(
+        &'k self,
+        start: impl Operand<'k>,
+        end: impl Operand<'k>,
+        state: A,
+        step: impl FnOnce(Expr<'k>, A) -> A,
+    ) -> A {
         let (b, caller) = (self.builder(), self.builder().client().or(Some(std::panic::Location::caller())));
         let (variables, scalars) = b.on_behalf_of(caller, || Variables::holding(self, state));
-        let last = b.range(0, count).fold(scalars, |number, scalars| {
+        let last = b.range(start, end).fold(scalars, |number, scalars| {
             let next = step(number, b.on_behalf_of(caller, || variables.read(&scalars, Access::Owned)));
             b.on_behalf_of(caller, || variables.assign(next))
         });

@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory, FromArgMatches, Par
 use tightloop::transforms::PassInfo;
 use tightloop::{Diagnostic, Jit, JitBuilder, OptLevel, Pipeline};
 
-/// A JIT compiler for loops over arrays. It reads MLIR 22.
+/// A JIT compiler for loops over arrays. It reads MLIR 22 and StableHLO.
 #[derive(Parser)]
 #[command(name = "tightloop", version, after_help = format!("{}\n{STATUS}", pass_list()))]
 pub(crate) enum Command {
@@ -42,6 +42,9 @@ pub(crate) struct Opt {
     /// Treat the parts between lines of `// -----` as separate files
     #[arg(long)]
     pub(crate) split_input_file: bool,
+    /// Turn StableHLO into loops over memrefs, before any pass
+    #[arg(long)]
+    pub(crate) convert_stablehlo_to_loops: bool,
     #[command(flatten)]
     pub(crate) watch: Watch,
     #[command(flatten)]
@@ -50,9 +53,18 @@ pub(crate) struct Opt {
 
 #[derive(Args)]
 pub(crate) struct Run {
-    /// The function to call. What it returns is printed last
+    /// The function to call. The results that have no --output are printed last
     #[arg(short, long, value_name = "NAME", default_value = "main")]
     pub(crate) entry: String,
+    /// A NumPy file with the next argument. A bf16 travels as an f32
+    #[arg(long, value_name = "FILE.npy")]
+    pub(crate) input: Vec<PathBuf>,
+    /// Save the next result in this NumPy file
+    #[arg(long, value_name = "FILE.npy")]
+    pub(crate) output: Vec<PathBuf>,
+    /// Call the function this many times, and print the time of the quickest call
+    #[arg(long, value_name = "N")]
+    pub(crate) repeat: Option<NonZero<usize>>,
     /// Run the unoptimized program in the reference interpreter
     #[arg(long)]
     pub(crate) interpret: bool,

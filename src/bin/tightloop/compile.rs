@@ -2,11 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use tightloop::{Diagnostic, Jit, Listing, Module, Program, Target, Trace};
+use tightloop::{Diagnostic, HostFunctions, Jit, Listing, Module, Program, Target, Trace};
 
 use crate::args::{Architecture, Compile, Emit, Watch};
 use crate::report::{self, Status};
-use crate::run::runner;
 use crate::source::Source;
 
 pub(crate) fn compile(options: &Compile) -> Result<(), Status> {
@@ -32,6 +31,11 @@ fn compile_source(options: &Compile, jit: &Jit, source: &Source) -> Result<(), D
         });
     }
     options.repeat.map_or(Ok(()), |rounds| time(jit, source, rounds.get()))
+}
+
+/// The external functions that `mlir-runner`'s libraries provide.
+pub(crate) fn runner() -> HostFunctions {
+    HostFunctions::new().with_runner(report::output)
 }
 
 /// Compiles, and shows on standard error what `watch` asks for.

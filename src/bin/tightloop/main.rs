@@ -2,9 +2,12 @@
 
 mod args;
 mod compile;
+mod inputs;
+mod npy;
 mod opt;
 mod report;
 mod run;
+mod save;
 mod source;
 
 use std::process::ExitCode;

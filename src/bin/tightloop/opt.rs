@@ -1,11 +1,12 @@
 //! `tightloop opt`.
 
-use std::fs;
+use std::slice;
 
 use tightloop::ir::{Diagnostic, Module, PrintOptions};
 
 use crate::args::Opt;
 use crate::report::{self, Status};
+use crate::save;
 use crate::source::Source;
 
 const SEPARATOR: &str = "// -----";
@@ -25,16 +26,23 @@ pub(crate) fn opt(options: &Opt) -> Result<(), Status> {
     if options.output == std::path::Path::new("-") {
         report::output(&printed);
     } else if outcome.is_ok() {
-        let path = &options.output;
-        fs::write(path, printed)
-            .map_err(|error| report::plain(&format!("cannot write {}: {error}", path.display())))?;
+        save::all(slice::from_ref(&options.output), |_, file| file.write_all(printed.as_bytes()))?;
     }
     outcome
 }
 
 fn transform(options: &Opt, source: &Source, part: &str, first_line: u32) -> Result<String, Diagnostic> {
     let parse = source.parse_options().allow_unregistered(options.allow_unregistered_dialect).first_line(first_line);
-    let mut module = Module::parse_with(part, &parse)?;
+    let mut module = match Module::parse_with(part, &parse) {
+        // The StableHLO that tightloop cannot run is as foreign to it as any other dialect.
+        Err(problem) if problem.is_unsupported() && options.allow_unregistered_dialect => {
+            Module::parse_with(part, &parse.registry(Default::default())).map_err(|_| problem)?
+        }
+        parsed => parsed?,
+    };
+    if options.convert_stablehlo_to_loops {
+        module = tightloop::stablehlo::convert(module)?;
+    }
     options.passes.0.clone().verify_each(true).run_observed(&mut module, &mut { options.watch })?;
     let print = PrintOptions::new().generic(options.mlir_print_op_generic).locations(options.mlir_print_debuginfo);
     Ok(module.display_with(print).to_string())

@@ -3,12 +3,11 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use tightloop::ir::{Module, Position};
+use annotate_snippets::{Group, Level, Renderer};
+use tightloop::ir::Module;
 use tightloop::transforms::{Observer, Remark};
 
 use crate::args::Watch;
-use crate::source::Source;
 
 /// The exit status after a problem that has been reported.
 #[derive(Clone, Copy)]
@@ -41,30 +40,6 @@ pub(crate) fn dump(pass: &str, ir: impl Display) {
 pub(crate) fn plain(message: &str) -> Status {
     say(Renderer::plain().render(&[Group::with_title(Level::ERROR.primary_title(message))]));
     Status::BadInput
-}
-
-/// Reports a problem with its line and a caret.
-pub(crate) fn at<'a>(
-    source: &'a Source,
-    position: Option<&'a Position>,
-    message: &'a str,
-    notes: impl Iterator<Item = &'a str>,
-) {
-    let mut group = Group::with_title(Level::ERROR.primary_title(message));
-    if let Some(position) = position {
-        let (number, column) = (position.line() as usize, position.column() as usize);
-        let text = source.text.trim_start_matches('\u{feff}');
-        group = match text.split('\n').nth(number.saturating_sub(1)).filter(|_| position.file() == source.name) {
-            Some(line) => {
-                let line = line.trim_end_matches('\r');
-                let start = line.floor_char_boundary(column.saturating_sub(1));
-                let caret = AnnotationKind::Primary.span(start..start);
-                group.element(Snippet::source(line).path(&source.name).line_start(number).annotation(caret))
-            }
-            None => group.element(Origin::path(position.file()).line(number).char_column(column)),
-        };
-    }
-    say(Renderer::plain().render(&[group.elements(notes.map(|note| Level::NOTE.message(note)))]));
 }
 
 impl Observer for Watch {

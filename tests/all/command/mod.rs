@@ -1,5 +1,7 @@
 //! The `tightloop` command, as a user meets it.
 
+mod files;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -76,11 +78,11 @@ fn run_prints_the_returned_value_last() {
 }
 
 #[test]
-fn run_takes_any_function_without_parameters() {
+fn run_takes_any_function() {
     let text = "func.func private @other() -> i64 { %x = arith.constant 5 : i64\n return %x : i64 }";
     assert_eq!(output_of("run -e other -", text), "5\n");
     assert_fails("run -", text, 1, &["\"main\"", "-e can name \"other\""]);
-    assert_fails("run -e twice -", SUM, 1, &["<stdin>:1:1", "no parameters"]);
+    assert_fails("run -e twice -", SUM, 1, &["<stdin>:1:1", "--input for each of 1 arguments", "int32[]"]);
 }
 
 #[test]

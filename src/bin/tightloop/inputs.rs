@@ -1,0 +1,149 @@
+//! The arguments of `tightloop run`: each `--input`, checked against its parameter.
+
+use std::path::{Path, PathBuf};
+
+use tightloop::ir::dialect::func::Func;
+use tightloop::ir::{DYNAMIC, Type};
+use tightloop::{Arg, Diagnostic, DiagnosticKind, ElementType, Module, Scalar, Trap};
+use tightloop_interfaces::internal::Prototype;
+
+use crate::npy::{Npy, Number};
+
+/// One argument.
+#[derive(Clone)]
+pub(crate) enum Input {
+    Scalar(Scalar),
+    Array(Elements, Vec<usize>),
+}
+
+/// Integers of either sign and floats of 16 bits are held as their bits.
+#[derive(Clone)]
+pub(crate) enum Elements {
+    Bool(Vec<bool>),
+    Bits8(Vec<u8>),
+    Bits16(Vec<u16>),
+    Bits32(Vec<u32>),
+    Bits64(Vec<u64>),
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+}
+
+/// The function to call.
+pub(crate) struct Entry<'m> {
+    pub(crate) module: &'m Module,
+    pub(crate) function: Func,
+    pub(crate) prototype: Prototype,
+    /// Whether an integer that is not marked unsigned is signed, as in StableHLO. Otherwise it takes either.
+    pub(crate) has_signs: bool,
+}
+
+impl Entry<'_> {
+    pub(crate) fn load(&self, files: &[PathBuf]) -> Result<Vec<Input>, Diagnostic> {
+        let (wanted, found) = (self.prototype.inputs().count(), files.len());
+        if wanted != found {
+            let problem = self.problem(format!("expected an --input for each of {wanted} arguments, found {found}"));
+            let expectations = self.prototype.inputs().take(20).map(|position| self.expectation(position));
+            let listed = Vec::from_iter(expectations.map(|it| it.unwrap_or_else(|_| "?".into()))).join(", ");
+            return Err(if wanted == 0 { problem } else { problem.with_note(format!("the arguments are {listed}")) });
+        }
+        let inputs = self.prototype.inputs().zip(files).enumerate();
+        inputs.map(|(number, (position, file))| self.load_one(number, position, file)).collect()
+    }
+
+    fn load_one(&self, number: usize, position: usize, file: &Path) -> Result<Input, Diagnostic> {
+        let (module, ty, name) = (self.module, self.ty(position), file.display());
+        let (element, expectation) = (self.element(position)?, self.expectation(position)?);
+        let npy = Npy::read(file)
+            .map_err(|error| self.problem(format!("cannot read {name} for argument {number}: {error}")))?;
+        let is_unsigned = self.prototype.params[position].is_unsigned;
+        let signs = [is_unsigned, is_unsigned || !self.has_signs];
+        let has_size = |(&size, &found): (&i64, &usize)| size == DYNAMIC || size as usize == found;
+        let has_shape = match module.shape(ty) {
+            Some(shape) => shape.len() == npy.shape.len() && shape.iter().zip(&npy.shape).all(has_size),
+            None => self.is_array(position) || npy.shape.is_empty(),
+        };
+        if !has_shape || !signs.iter().any(|&is_unsigned| npy.number == Number::of(element, is_unsigned)) {
+            let found = format!("{}{:?}", npy.number, npy.shape);
+            let problem = self.problem(format!("{name}: expected {expectation} for argument {number}, found {found}"));
+            return Err(match element {
+                ElementType::BF16 => problem.with_note("NumPy has no bf16, so that travels as float32"),
+                _ => problem,
+            });
+        }
+        let mut bits = npy.bits().map(|bits| match element {
+            ElementType::Bool => u64::from(bits != 0),
+            ElementType::BF16 => element.format().encode(f32::from_bits(bits as u32).into()),
+            _ => bits,
+        });
+        Ok(match self.is_array(position) {
+            true => Input::Array(Elements::new(element, bits), npy.shape.clone()),
+            false => Input::Scalar(Scalar::from_bits(element, bits.next().expect("rank 0 has one element"))),
+        })
+    }
+
+    fn ty(&self, position: usize) -> Type {
+        self.function.signature(self.module).inputs[position]
+    }
+
+    fn is_array(&self, position: usize) -> bool {
+        self.module.is_tensor(self.ty(position)) || self.module.is_memref(self.ty(position))
+    }
+
+    fn element(&self, position: usize) -> Result<ElementType, Diagnostic> {
+        let (module, ty) = (self.module, self.ty(position));
+        ElementType::of(module, if self.is_array(position) { module.element_type(ty) } else { ty }).ok_or_else(|| {
+            module.unsupported(
+                self.function.op(),
+                format_args!("takes a {}, which no file holds", module.display_type(ty)),
+            )
+        })
+    }
+
+    /// The parameter in NumPy's words: `float32[2, ?]`.
+    fn expectation(&self, position: usize) -> Result<String, Diagnostic> {
+        let number = Number::of(self.element(position)?, self.prototype.params[position].is_unsigned);
+        let size = |&size: &i64| if size == DYNAMIC { "?".into() } else { size.to_string() };
+        Ok(match self.module.shape(self.ty(position)) {
+            None if self.is_array(position) => format!("{number}[...]"),
+            shape => format!("{number}[{}]", Vec::from_iter(shape.unwrap_or_default().iter().map(size)).join(", ")),
+        })
+    }
+
+    fn problem(&self, message: String) -> Diagnostic {
+        Diagnostic::new(DiagnosticKind::Invalid, message)
+            .at(self.module.position(self.module.location(self.function.op())))
+    }
+}
+
+impl Elements {
+    fn new(element: ElementType, bits: impl Iterator<Item = u64>) -> Self {
+        match (element, element.bytes()) {
+            (ElementType::Bool, _) => Self::Bool(bits.map(|bits| bits != 0).collect()),
+            (ElementType::F32, _) => Self::F32(bits.map(|bits| f32::from_bits(bits as u32)).collect()),
+            (ElementType::F64, _) => Self::F64(bits.map(f64::from_bits).collect()),
+            (_, 1) => Self::Bits8(bits.map(|bits| bits as u8).collect()),
+            (_, 2) => Self::Bits16(bits.map(|bits| bits as u16).collect()),
+            (_, 4) => Self::Bits32(bits.map(|bits| bits as u32).collect()),
+            _ => Self::Bits64(bits.collect()),
+        }
+    }
+}
+
+impl Input {
+    pub(crate) fn arg(&mut self) -> Result<Arg<'_>, Trap> {
+        let (elements, shape) = match self {
+            Self::Scalar(scalar) => return Ok((*scalar).into()),
+            Self::Array(elements, shape) => (elements, shape),
+        };
+        let flat = match elements {
+            Elements::Bool(all) => Arg::from(all),
+            Elements::Bits8(all) => Arg::from(all),
+            Elements::Bits16(all) => Arg::from(all),
+            Elements::Bits32(all) => Arg::from(all),
+            Elements::Bits64(all) => Arg::from(all),
+            Elements::F32(all) => Arg::from(all),
+            Elements::F64(all) => Arg::from(all),
+        };
+        flat.shaped(shape)
+    }
+}

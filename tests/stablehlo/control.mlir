@@ -1,0 +1,160 @@
+func.func @scan(%arg0: tensor<5xi32>, %arg1: tensor<3x5xi32>) -> (tensor<5xi32>, tensor<5xi32>, tensor<3xi64>) attributes {
+  test.inputs = [
+    dense<[1, 2, 3, 4, 5]> : tensor<5xi32>,
+    dense<[[-1, 6, 2, -2, 5], [1, -3, 4, 0, -4], [3, -1, 6, 2, -2]]> : tensor<3x5xi32>
+  ],
+  test.results = [
+    dense<[0, -5, 1, -4, -9]> : tensor<5xi32>,
+    dense<[3, 7, 11, 4, 8]> : tensor<5xi32>,
+    dense<[15, -15, 25]> : tensor<3xi64>
+  ]
+} {
+  %0 = stablehlo.negate %arg0 : tensor<5xi32>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i64>) -> tensor<3xi64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %2:5 = stablehlo.while(%iterArg = %arg1, %iterArg_1 = %c_0, %iterArg_2 = %arg0, %iterArg_3 = %0, %iterArg_4 = %1) : tensor<3x5xi32>, tensor<i64>, tensor<5xi32>, tensor<5xi32>, tensor<3xi64>
+  cond {
+    %c_5 = stablehlo.constant dense<3> : tensor<i64>
+    %3 = stablehlo.compare LT, %iterArg_1, %c_5, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %3 : tensor<i1>
+  } do {
+    %3 = func.call @scan.dynamic_index_in_dim(%iterArg, %iterArg_1) : (tensor<3x5xi32>, tensor<i64>) -> tensor<5xi32>
+    %4:3 = func.call @scan.closed_call(%iterArg_2, %iterArg_3, %3) : (tensor<5xi32>, tensor<5xi32>, tensor<5xi32>) -> (tensor<5xi32>, tensor<5xi32>, tensor<i64>)
+    %5 = func.call @scan.dynamic_update_index_in_dim(%iterArg_4, %4#2, %iterArg_1) : (tensor<3xi64>, tensor<i64>, tensor<i64>) -> tensor<3xi64>
+    %c_5 = stablehlo.constant dense<1> : tensor<i64>
+    %6 = stablehlo.add %iterArg_1, %c_5 : tensor<i64>
+    stablehlo.return %iterArg, %6, %4#0, %4#1, %5 : tensor<3x5xi32>, tensor<i64>, tensor<5xi32>, tensor<5xi32>, tensor<3xi64>
+  }
+  return %2#2, %2#3, %2#4 : tensor<5xi32>, tensor<5xi32>, tensor<3xi64>
+}
+func.func private @scan.dynamic_index_in_dim(%arg0: tensor<3x5xi32>, %arg1: tensor<i64>) -> tensor<5xi32> {
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %0 = stablehlo.dynamic_slice %arg0, %arg1, %c, sizes = [1, 5] : (tensor<3x5xi32>, tensor<i64>, tensor<i64>) -> tensor<1x5xi32>
+  %1 = stablehlo.reshape %0 : (tensor<1x5xi32>) -> tensor<5xi32>
+  return %1 : tensor<5xi32>
+}
+func.func private @scan.closed_call(%arg0: tensor<5xi32>, %arg1: tensor<5xi32>, %arg2: tensor<5xi32>) -> (tensor<5xi32>, tensor<5xi32>, tensor<i64>) {
+  %0 = stablehlo.add %arg0, %arg2 : tensor<5xi32>
+  %1 = stablehlo.convert %arg0 : (tensor<5xi32>) -> tensor<5xi64>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %2 = stablehlo.reduce(%1 init: %c) applies stablehlo.add across dimensions = [0] : (tensor<5xi64>, tensor<i64>) -> tensor<i64>
+  return %arg1, %0, %2 : tensor<5xi32>, tensor<5xi32>, tensor<i64>
+}
+func.func private @scan.dynamic_update_index_in_dim(%arg0: tensor<3xi64>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<3xi64> {
+  %0 = stablehlo.broadcast_in_dim %arg1, dims = [] : (tensor<i64>) -> tensor<1xi64>
+  %1 = stablehlo.dynamic_update_slice %arg0, %0, %arg2 : (tensor<3xi64>, tensor<1xi64>, tensor<i64>) -> tensor<3xi64>
+  return %1 : tensor<3xi64>
+}
+
+func.func @while_loop(%arg0: tensor<6xi32>) -> (tensor<6xi32>) attributes {
+  test.inputs = [dense<[1, 0, 2, 0, 0, 1]> : tensor<6xi32>],
+  test.results = [dense<[27, 0, 26, 28, 0, 27]> : tensor<6xi32>]
+} {
+  %0 = stablehlo.while(%iterArg = %arg0) : tensor<6xi32>
+  cond {
+    %1 = stablehlo.convert %iterArg : (tensor<6xi32>) -> tensor<6xi64>
+    %c = stablehlo.constant dense<0> : tensor<i64>
+    %2 = stablehlo.reduce(%1 init: %c) applies stablehlo.add across dimensions = [0] : (tensor<6xi64>, tensor<i64>) -> tensor<i64>
+    %c_0 = stablehlo.constant dense<100> : tensor<i64>
+    %3 = stablehlo.compare LT, %2, %c_0, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %3 : tensor<i1>
+  } do {
+    %1 = stablehlo.reverse %iterArg, dims = [0] : tensor<6xi32>
+    %c = stablehlo.constant dense<2> : tensor<i32>
+    %2 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i32>) -> tensor<6xi32>
+    %3 = stablehlo.multiply %1, %2 : tensor<6xi32>
+    %4 = stablehlo.add %3, %iterArg : tensor<6xi32>
+    stablehlo.return %4 : tensor<6xi32>
+  }
+  return %0 : tensor<6xi32>
+}
+
+func.func @switch(%arg0: tensor<i32>, %arg1: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>, tensor<2xi32>) attributes {
+  test.inputs = [dense<0> : tensor<i32>, dense<[3, 4]> : tensor<2xi32>],
+  test.results = [dense<[4, 5]> : tensor<2xi32>, dense<[6, 8]> : tensor<2xi32>, dense<[3, 4]> : tensor<2xi32>]
+} {
+  %c = stablehlo.constant dense<0> : tensor<i32>
+  %0 = stablehlo.add %arg0, %c : tensor<i32>
+  %c_0 = stablehlo.constant dense<0> : tensor<i32>
+  %c_1 = stablehlo.constant dense<2> : tensor<i32>
+  %1 = stablehlo.clamp %c_0, %0, %c_1 : tensor<i32>
+  %2 = "stablehlo.case"(%1) ({
+    %c_8 = stablehlo.constant dense<1> : tensor<i32>
+    %9 = stablehlo.broadcast_in_dim %c_8, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %10 = stablehlo.add %arg1, %9 : tensor<2xi32>
+    stablehlo.return %10 : tensor<2xi32>
+  }, {
+    %c_8 = stablehlo.constant dense<2> : tensor<i32>
+    %9 = stablehlo.broadcast_in_dim %c_8, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %10 = stablehlo.multiply %arg1, %9 : tensor<2xi32>
+    stablehlo.return %10 : tensor<2xi32>
+  }, {
+    stablehlo.return %arg1 : tensor<2xi32>
+  }) : (tensor<i32>) -> tensor<2xi32>
+  %c_2 = stablehlo.constant dense<1> : tensor<i32>
+  %3 = stablehlo.add %arg0, %c_2 : tensor<i32>
+  %c_3 = stablehlo.constant dense<0> : tensor<i32>
+  %c_4 = stablehlo.constant dense<2> : tensor<i32>
+  %4 = stablehlo.clamp %c_3, %3, %c_4 : tensor<i32>
+  %5 = "stablehlo.case"(%4) ({
+    %c_8 = stablehlo.constant dense<1> : tensor<i32>
+    %9 = stablehlo.broadcast_in_dim %c_8, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %10 = stablehlo.add %arg1, %9 : tensor<2xi32>
+    stablehlo.return %10 : tensor<2xi32>
+  }, {
+    %c_8 = stablehlo.constant dense<2> : tensor<i32>
+    %9 = stablehlo.broadcast_in_dim %c_8, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %10 = stablehlo.multiply %arg1, %9 : tensor<2xi32>
+    stablehlo.return %10 : tensor<2xi32>
+  }, {
+    stablehlo.return %arg1 : tensor<2xi32>
+  }) : (tensor<i32>) -> tensor<2xi32>
+  %c_5 = stablehlo.constant dense<9> : tensor<i32>
+  %6 = stablehlo.add %arg0, %c_5 : tensor<i32>
+  %c_6 = stablehlo.constant dense<0> : tensor<i32>
+  %c_7 = stablehlo.constant dense<2> : tensor<i32>
+  %7 = stablehlo.clamp %c_6, %6, %c_7 : tensor<i32>
+  %8 = "stablehlo.case"(%7) ({
+    %c_8 = stablehlo.constant dense<1> : tensor<i32>
+    %9 = stablehlo.broadcast_in_dim %c_8, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %10 = stablehlo.add %arg1, %9 : tensor<2xi32>
+    stablehlo.return %10 : tensor<2xi32>
+  }, {
+    %c_8 = stablehlo.constant dense<2> : tensor<i32>
+    %9 = stablehlo.broadcast_in_dim %c_8, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %10 = stablehlo.multiply %arg1, %9 : tensor<2xi32>
+    stablehlo.return %10 : tensor<2xi32>
+  }, {
+    stablehlo.return %arg1 : tensor<2xi32>
+  }) : (tensor<i32>) -> tensor<2xi32>
+  return %2, %5, %8 : tensor<2xi32>, tensor<2xi32>, tensor<2xi32>
+}
+
+func.func @composite(%arg0: tensor<2xi32>) -> (tensor<2xi32>) attributes {
+  test.inputs = [dense<[3, 4]> : tensor<2xi32>],
+  test.results = [dense<[9, 16]> : tensor<2xi32>]
+} {
+  %0 = stablehlo.composite "test.square" %arg0 {decomposition = @composite.test.square} : (tensor<2xi32>) -> tensor<2xi32>
+  %1 = stablehlo.optimization_barrier %0 : tensor<2xi32>
+  return %1 : tensor<2xi32>
+}
+func.func private @composite.test.square(%arg0: tensor<2xi32>) -> tensor<2xi32> {
+  %0 = stablehlo.multiply %arg0, %arg0 : tensor<2xi32>
+  return %0 : tensor<2xi32>
+}
+
+func.func @tuples(%p: tensor<i1>, %x: tensor<2xi32>) -> tensor<2xi32> attributes {
+  test.inputs = [dense<false> : tensor<i1>, dense<[3, 4]> : tensor<2xi32>],
+  test.results = [dense<[-3, -4]> : tensor<2xi32>]
+} {
+  %pair = stablehlo.tuple %p, %x : tuple<tensor<i1>, tensor<2xi32>>
+  %0 = "stablehlo.if"(%p) ({
+    stablehlo.return %x : tensor<2xi32>
+  }, {
+    %y = stablehlo.get_tuple_element %pair[1] : (tuple<tensor<i1>, tensor<2xi32>>) -> tensor<2xi32>
+    %z = stablehlo.negate %y : tensor<2xi32>
+    stablehlo.return %z : tensor<2xi32>
+  }) : (tensor<i1>) -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}
