@@ -242,6 +242,12 @@ impl<'k> Lazy<'k> {
         self.with_node(|node| Shape::from_parts(node.extents.iter().map(attach).collect(), node.order.clone()))
     }
 
+    /// A number that no other array of the kernel has.
+    #[doc(hidden)]
+    pub fn id(self) -> usize {
+        self.node
+    }
+
     /// The number of dimensions.
     pub fn rank(self) -> usize {
         self.with_node(|node| node.extents.len())

@@ -8,11 +8,14 @@
 mod borders;
 mod bounds;
 mod choice;
+mod columns;
 mod copy;
 mod cost;
 mod indices;
 mod loops;
 mod lower;
+mod masks;
+mod reductions;
 mod sites;
 mod storage;
 mod summary;
@@ -72,6 +75,12 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
     }
     remove_unused_arithmetic(rewriter, func);
     temporaries::manage(rewriter, func);
+    // These change which fault comes first, or whether one comes from an element that is masked out.
+    if are_all_pure && !stages.iter().any(|&stage| summaries.get(stage).may_fault) {
+        reductions::share_loops(rewriter, func);
+        columns::go_by_rows(rewriter, &lowering.nests);
+        masks::split_all(rewriter, &mut lowering.indices, func, &lowering.nests);
+    }
     Ok(())
 }
 
