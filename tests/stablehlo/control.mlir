@@ -158,3 +158,121 @@ func.func @tuples(%p: tensor<i1>, %x: tensor<2xi32>) -> tensor<2xi32> attributes
   }) : (tensor<i1>) -> tensor<2xi32>
   return %0 : tensor<2xi32>
 }
+
+func.func @counters(%arg0: tensor<i64>, %arg1: tensor<3xi64>) -> (tensor<i8>, tensor<4xi64>) attributes {
+  test.inputs = [dense<6> : tensor<i64>, dense<[1, 20, 300]> : tensor<3xi64>],
+  test.results = [dense<112> : tensor<i8>, dense<[-125, 147, 324, 299]> : tensor<4xi64>]
+} {
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %0 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i64>) -> tensor<4xi64>
+  %c_0 = stablehlo.constant dense<-2> : tensor<i64>
+  %c_1 = stablehlo.constant dense<-120> : tensor<i8>
+  %1:5 = stablehlo.while(%iterArg = %arg1, %iterArg_2 = %c_0, %iterArg_3 = %arg0, %iterArg_4 = %c_1, %iterArg_5 = %0) : tensor<3xi64>, tensor<i64>, tensor<i64>, tensor<i8>, tensor<4xi64>
+  cond {
+    %2 = stablehlo.compare LT, %iterArg_2, %iterArg_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %2 : tensor<i1>
+  } do {
+    %c_6 = stablehlo.constant dense<1> : tensor<i64>
+    %2 = stablehlo.add %iterArg_2, %c_6 : tensor<i64>
+    %c_7 = stablehlo.constant dense<3> : tensor<i8>
+    %3 = stablehlo.subtract %iterArg_4, %c_7 : tensor<i8>
+    %c_8 = stablehlo.constant dense<3> : tensor<i64>
+    %4 = func.call @counters.remainder(%iterArg_2, %c_8) : (tensor<i64>, tensor<i64>) -> tensor<i64>
+    %c_9 = stablehlo.constant dense<0> : tensor<i64>
+    %5 = stablehlo.compare LT, %4, %c_9, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    %6 = stablehlo.convert %4 : tensor<i64>
+    %c_10 = stablehlo.constant dense<3> : tensor<i64>
+    %7 = stablehlo.add %6, %c_10 : tensor<i64>
+    %8 = stablehlo.select %5, %7, %4 : tensor<i1>, tensor<i64>
+    %9 = stablehlo.dynamic_slice %iterArg, %8, sizes = [1] : (tensor<3xi64>, tensor<i64>) -> tensor<1xi64>
+    %10 = stablehlo.reshape %9 : (tensor<1xi64>) -> tensor<i64>
+    %11 = stablehlo.convert %iterArg_4 : (tensor<i8>) -> tensor<i64>
+    %12 = stablehlo.add %11, %10 : tensor<i64>
+    %c_11 = stablehlo.constant dense<2> : tensor<i64>
+    %13 = func.call @counters.floor_divide(%iterArg_2, %c_11) : (tensor<i64>, tensor<i64>) -> tensor<i64>
+    %14 = stablehlo.convert %13 : tensor<i64>
+    %15 = stablehlo.add %12, %14 : tensor<i64>
+    %c_12 = stablehlo.constant dense<0> : tensor<i64>
+    %16 = stablehlo.compare LT, %iterArg_2, %c_12, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    %c_13 = stablehlo.constant dense<4> : tensor<i64>
+    %17 = stablehlo.add %iterArg_2, %c_13 : tensor<i64>
+    %18 = stablehlo.select %16, %17, %iterArg_2 : tensor<i1>, tensor<i64>
+    %19 = stablehlo.convert %18 : (tensor<i64>) -> tensor<i32>
+    %20 = stablehlo.broadcast_in_dim %19, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %21 = "stablehlo.scatter"(%iterArg_5, %20, %15) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      %22 = stablehlo.add %arg2, %arg3 : tensor<i64>
+      stablehlo.return %22 : tensor<i64>
+    }) : (tensor<4xi64>, tensor<1xi32>, tensor<i64>) -> tensor<4xi64>
+    stablehlo.return %iterArg, %2, %iterArg_3, %3, %21 : tensor<3xi64>, tensor<i64>, tensor<i64>, tensor<i8>, tensor<4xi64>
+  }
+  return %1#3, %1#4 : tensor<i8>, tensor<4xi64>
+}
+func.func private @counters.remainder(%arg0: tensor<i64>, %arg1: tensor<i64>) -> tensor<i64> {
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %0 = stablehlo.compare EQ, %arg1, %c, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_0 = stablehlo.constant dense<1> : tensor<i64>
+  %1 = call @counters._where(%0, %c_0, %arg1) : (tensor<i1>, tensor<i64>, tensor<i64>) -> tensor<i64>
+  %2 = stablehlo.remainder %arg0, %1 : tensor<i64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %3 = stablehlo.compare NE, %2, %c_1, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %4 = stablehlo.compare LT, %2, %c_2, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %5 = stablehlo.compare LT, %1, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %6 = stablehlo.compare NE, %4, %5, UNSIGNED : (tensor<i1>, tensor<i1>) -> tensor<i1>
+  %7 = stablehlo.and %6, %3 : tensor<i1>
+  %8 = stablehlo.add %2, %1 : tensor<i64>
+  %9 = stablehlo.select %7, %8, %2 : tensor<i1>, tensor<i64>
+  return %9 : tensor<i64>
+}
+func.func private @counters._where(%arg0: tensor<i1>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i64>
+  return %0 : tensor<i64>
+}
+func.func private @counters.floor_divide(%arg0: tensor<i64>, %arg1: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.divide %arg0, %arg1 : tensor<i64>
+  %1 = stablehlo.sign %arg0 : tensor<i64>
+  %2 = stablehlo.sign %arg1 : tensor<i64>
+  %3 = stablehlo.compare NE, %1, %2, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %4 = stablehlo.remainder %arg0, %arg1 : tensor<i64>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %5 = stablehlo.compare NE, %4, %c, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_0 = stablehlo.constant dense<false> : tensor<i1>
+  %6 = stablehlo.broadcast_in_dim %c_0, dims = [] : (tensor<i1>) -> tensor<i1>
+  %7 = stablehlo.compare NE, %3, %6, UNSIGNED : (tensor<i1>, tensor<i1>) -> tensor<i1>
+  %8 = stablehlo.convert %7 : tensor<i1>
+  %c_1 = stablehlo.constant dense<false> : tensor<i1>
+  %9 = stablehlo.broadcast_in_dim %c_1, dims = [] : (tensor<i1>) -> tensor<i1>
+  %10 = stablehlo.compare NE, %5, %9, UNSIGNED : (tensor<i1>, tensor<i1>) -> tensor<i1>
+  %11 = stablehlo.convert %10 : tensor<i1>
+  %12 = stablehlo.and %8, %11 : tensor<i1>
+  %c_2 = stablehlo.constant dense<1> : tensor<i64>
+  %13 = stablehlo.subtract %0, %c_2 : tensor<i64>
+  %14 = call @counters._where_0(%12, %13, %0) : (tensor<i1>, tensor<i64>, tensor<i64>) -> tensor<i64>
+  return %14 : tensor<i64>
+}
+func.func private @counters._where_0(%arg0: tensor<i1>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i64>
+  return %0 : tensor<i64>
+}
+
+func.func @no_trips(%arg0: tensor<i32>, %arg1: tensor<2xi32>) -> (tensor<i32>, tensor<2xi32>) attributes {
+  test.inputs = [dense<-2147483648> : tensor<i32>, dense<[1, 2]> : tensor<2xi32>],
+  test.results = [dense<5> : tensor<i32>, dense<[1, 2]> : tensor<2xi32>]
+} {
+  %c = stablehlo.constant dense<5> : tensor<i32>
+  %0:3 = stablehlo.while(%iterArg = %arg0, %iterArg_0 = %c, %iterArg_1 = %arg1) : tensor<i32>, tensor<i32>, tensor<2xi32>
+  cond {
+    %1 = stablehlo.compare LT, %iterArg_0, %iterArg, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %c_2 = stablehlo.constant dense<1> : tensor<i32>
+    %1 = stablehlo.add %iterArg_0, %c_2 : tensor<i32>
+    %c_3 = stablehlo.constant dense<2> : tensor<i32>
+    %2 = stablehlo.broadcast_in_dim %c_3, dims = [] : (tensor<i32>) -> tensor<2xi32>
+    %3 = stablehlo.multiply %iterArg_1, %2 : tensor<2xi32>
+    stablehlo.return %iterArg, %1, %3 : tensor<i32>, tensor<i32>, tensor<2xi32>
+  }
+  return %0#1, %0#2 : tensor<i32>, tensor<2xi32>
+}

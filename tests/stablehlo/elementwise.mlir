@@ -333,3 +333,29 @@ func.func @others(%x: tensor<2xf64>) -> (tensor<2xf64>, tensor<2xf64>, tensor<2x
   }) {dimensions = array<i64: 0>} : (tensor<2xf64>, tensor<2xf64>) -> tensor<2xf64>
   return %0, %1, %2, %3, %4, %5 : tensor<2xf64>, tensor<2xf64>, tensor<2xf64>, tensor<2xf64>, tensor<2xf64>, tensor<2xf64>
 }
+
+func.func @constant_powers(%arg0: tensor<8xf64>) -> (tensor<8xf64>, tensor<8xf64>, tensor<8xf64>, tensor<8xf64>) attributes {
+  test.inputs = [
+    dense<[0xFFF0000000000000, -2.0, -0.0, 0.0, 0.3, 1.0e+200, 0x7FF0000000000000, 0x7FF8000000000000]> : tensor<8xf64>
+  ],
+  test.results = [
+    dense<[0x7FF0000000000000, 0xFFF8000000000000, 0.0, 0.0, 0.5477225575051661, 1.0e+100, 0x7FF0000000000000, 0x7FF8000000000000]> : tensor<8xf64>,
+    dense<[0.0, 0xFFF8000000000000, 0x7FF0000000000000, 0x7FF0000000000000, 6.0858061945018465, 1.0e-300, 0.0, 0x7FF8000000000000]> : tensor<8xf64>,
+    dense<[0x7FF0000000000000, 4.0, 0.0, 0.0, 0.09, 0x7FF0000000000000, 0x7FF0000000000000, 0x7FF8000000000000]> : tensor<8xf64>,
+    dense<[-0.0, -0.125, 0xFFF0000000000000, 0x7FF0000000000000, 37.03703703703704, 0.0, 0.0, 0x7FF8000000000000]> : tensor<8xf64>
+  ]
+} {
+  %cst = stablehlo.constant dense<5.000000e-01> : tensor<f64>
+  %0 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f64>) -> tensor<8xf64>
+  %1 = stablehlo.power %arg0, %0 : tensor<8xf64>
+  %cst_0 = stablehlo.constant dense<-1.500000e+00> : tensor<f64>
+  %2 = stablehlo.broadcast_in_dim %cst_0, dims = [] : (tensor<f64>) -> tensor<8xf64>
+  %3 = stablehlo.power %arg0, %2 : tensor<8xf64>
+  %cst_1 = stablehlo.constant dense<2.000000e+00> : tensor<f64>
+  %4 = stablehlo.broadcast_in_dim %cst_1, dims = [] : (tensor<f64>) -> tensor<8xf64>
+  %5 = stablehlo.power %arg0, %4 : tensor<8xf64>
+  %cst_2 = stablehlo.constant dense<-3.000000e+00> : tensor<f64>
+  %6 = stablehlo.broadcast_in_dim %cst_2, dims = [] : (tensor<f64>) -> tensor<8xf64>
+  %7 = stablehlo.power %arg0, %6 : tensor<8xf64>
+  return %1, %3, %5, %7 : tensor<8xf64>, tensor<8xf64>, tensor<8xf64>, tensor<8xf64>
+}

@@ -115,3 +115,175 @@ func.func @scatter_batched(%arg0: tensor<2x3xi32>, %arg1: tensor<2x2x1xi32>, %ar
   }) : (tensor<2x3xi32>, tensor<2x2x1xi32>, tensor<2x2xi32>) -> tensor<2x3xi32>
   return %0 : tensor<2x3xi32>
 }
+
+func.func @masks(%arg0: tensor<2xi64>, %arg1: tensor<4xi64>, %arg2: tensor<4xi64>) -> (tensor<4xi64>, tensor<4xf64>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>) attributes {
+  test.inputs = [
+    dense<[3, 7]> : tensor<2xi64>,
+    dense<[5, -4, 30, 0]> : tensor<4xi64>,
+    dense<[17, 90, 12, 0]> : tensor<4xi64>
+  ],
+  test.results = [
+    dense<[390, 2380, 0, 0]> : tensor<4xi64>,
+    dense<[391.0, 1190.0, 280.0, 280.0]> : tensor<4xf64>,
+    dense<[64, 7, 79, 115]> : tensor<4xi64>,
+    dense<[51900, 53760, 44400, 62400]> : tensor<4xi64>,
+    dense<[2380, 2380, 2380, 2380]> : tensor<4xi64>
+  ]
+} {
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %0 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i64>) -> tensor<4xi64>
+  %cst = stablehlo.constant dense<0.000000e+00> : tensor<f64>
+  %1 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f64>) -> tensor<4xf64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %2 = stablehlo.broadcast_in_dim %c_0, dims = [] : (tensor<i64>) -> tensor<4xi64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %3 = stablehlo.broadcast_in_dim %c_1, dims = [] : (tensor<i64>) -> tensor<4xi64>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %4 = stablehlo.broadcast_in_dim %c_2, dims = [] : (tensor<i64>) -> tensor<4xi64>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %5:9 = stablehlo.while(%iterArg = %arg1, %iterArg_4 = %arg2, %iterArg_5 = %arg0, %iterArg_6 = %c_3, %iterArg_7 = %0, %iterArg_8 = %1, %iterArg_9 = %2, %iterArg_10 = %3, %iterArg_11 = %4) : tensor<4xi64>, tensor<4xi64>, tensor<2xi64>, tensor<i64>, tensor<4xi64>, tensor<4xf64>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>
+  cond {
+    %c_12 = stablehlo.constant dense<4> : tensor<i64>
+    %6 = stablehlo.compare LT, %iterArg_6, %c_12, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %6 : tensor<i1>
+  } do {
+    %6 = func.call @masks.dynamic_index_in_dim(%iterArg, %iterArg_6) : (tensor<4xi64>, tensor<i64>) -> tensor<i64>
+    %7 = func.call @masks.dynamic_index_in_dim(%iterArg_4, %iterArg_6) : (tensor<4xi64>, tensor<i64>) -> tensor<i64>
+    %8:5 = func.call @masks.closed_call(%iterArg_5, %6, %7) : (tensor<2xi64>, tensor<i64>, tensor<i64>) -> (tensor<i64>, tensor<f64>, tensor<i64>, tensor<i64>, tensor<i64>)
+    %9 = func.call @masks.dynamic_update_index_in_dim(%iterArg_7, %8#0, %iterArg_6) : (tensor<4xi64>, tensor<i64>, tensor<i64>) -> tensor<4xi64>
+    %10 = func.call @masks.dynamic_update_index_in_dim_3(%iterArg_8, %8#1, %iterArg_6) : (tensor<4xf64>, tensor<f64>, tensor<i64>) -> tensor<4xf64>
+    %11 = func.call @masks.dynamic_update_index_in_dim(%iterArg_9, %8#2, %iterArg_6) : (tensor<4xi64>, tensor<i64>, tensor<i64>) -> tensor<4xi64>
+    %12 = func.call @masks.dynamic_update_index_in_dim(%iterArg_10, %8#3, %iterArg_6) : (tensor<4xi64>, tensor<i64>, tensor<i64>) -> tensor<4xi64>
+    %13 = func.call @masks.dynamic_update_index_in_dim(%iterArg_11, %8#4, %iterArg_6) : (tensor<4xi64>, tensor<i64>, tensor<i64>) -> tensor<4xi64>
+    %c_12 = stablehlo.constant dense<1> : tensor<i64>
+    %14 = stablehlo.add %iterArg_6, %c_12 : tensor<i64>
+    stablehlo.return %iterArg, %iterArg_4, %iterArg_5, %14, %9, %10, %11, %12, %13 : tensor<4xi64>, tensor<4xi64>, tensor<2xi64>, tensor<i64>, tensor<4xi64>, tensor<4xf64>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>
+  }
+  return %5#4, %5#5, %5#6, %5#7, %5#8 : tensor<4xi64>, tensor<4xf64>, tensor<4xi64>, tensor<4xi64>, tensor<4xi64>
+}
+func.func private @masks.dynamic_index_in_dim(%arg0: tensor<4xi64>, %arg1: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.dynamic_slice %arg0, %arg1, sizes = [1] : (tensor<4xi64>, tensor<i64>) -> tensor<1xi64>
+  %1 = stablehlo.reshape %0 : (tensor<1xi64>) -> tensor<i64>
+  return %1 : tensor<i64>
+}
+func.func private @masks.closed_call(%arg0: tensor<2xi64>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> (tensor<i64>, tensor<f64>, tensor<i64>, tensor<i64>, tensor<i64>) {
+  %0 = stablehlo.iota dim = 0 : tensor<40xi64>
+  %1 = stablehlo.slice %arg0 [0:1] : (tensor<2xi64>) -> tensor<1xi64>
+  %2 = stablehlo.reshape %1 : (tensor<1xi64>) -> tensor<i64>
+  %3 = stablehlo.broadcast_in_dim %2, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %4 = stablehlo.multiply %0, %3 : tensor<40xi64>
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %5 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %6 = stablehlo.add %4, %5 : tensor<40xi64>
+  %7 = stablehlo.broadcast_in_dim %arg1, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %8 = stablehlo.compare GE, %0, %7, SIGNED : (tensor<40xi64>, tensor<40xi64>) -> tensor<40xi1>
+  %9 = stablehlo.broadcast_in_dim %arg2, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %10 = stablehlo.compare LT, %0, %9, SIGNED : (tensor<40xi64>, tensor<40xi64>) -> tensor<40xi1>
+  %11 = stablehlo.and %8, %10 : tensor<40xi1>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %12 = call @masks._where(%11, %6, %c_0) : (tensor<40xi1>, tensor<40xi64>, tensor<i64>) -> tensor<40xi64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %13 = stablehlo.reduce(%12 init: %c_1) applies stablehlo.add across dimensions = [0] : (tensor<40xi64>, tensor<i64>) -> tensor<i64>
+  %14 = stablehlo.convert %6 : (tensor<40xi64>) -> tensor<40xf64>
+  %cst = stablehlo.constant dense<5.000000e-01> : tensor<f64>
+  %15 = stablehlo.broadcast_in_dim %cst, dims = [] : (tensor<f64>) -> tensor<40xf64>
+  %16 = stablehlo.multiply %14, %15 : tensor<40xf64>
+  %17 = stablehlo.slice %arg0 [1:2] : (tensor<2xi64>) -> tensor<1xi64>
+  %18 = stablehlo.reshape %17 : (tensor<1xi64>) -> tensor<i64>
+  %19 = call @masks._where_0(%11, %16, %18) : (tensor<40xi1>, tensor<40xf64>, tensor<i64>) -> tensor<40xf64>
+  %20 = stablehlo.convert %19 : tensor<40xf64>
+  %cst_2 = stablehlo.constant dense<0.000000e+00> : tensor<f64>
+  %21 = stablehlo.reduce(%20 init: %cst_2) applies stablehlo.add across dimensions = [0] : (tensor<40xf64>, tensor<f64>) -> tensor<f64>
+  %c_3 = stablehlo.constant dense<39> : tensor<i64>
+  %22 = stablehlo.broadcast_in_dim %c_3, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %23 = stablehlo.subtract %22, %0 : tensor<40xi64>
+  %24 = stablehlo.broadcast_in_dim %arg2, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %25 = stablehlo.compare GT, %23, %24, SIGNED : (tensor<40xi64>, tensor<40xi64>) -> tensor<40xi1>
+  %26 = stablehlo.slice %arg0 [1:2] : (tensor<2xi64>) -> tensor<1xi64>
+  %27 = stablehlo.reshape %26 : (tensor<1xi64>) -> tensor<i64>
+  %28 = call @masks._where_1(%25, %6, %27) : (tensor<40xi1>, tensor<40xi64>, tensor<i64>) -> tensor<40xi64>
+  %c_4 = stablehlo.constant dense<-9223372036854775808> : tensor<i64>
+  %29 = stablehlo.reduce(%28 init: %c_4) applies stablehlo.maximum across dimensions = [0] : (tensor<40xi64>, tensor<i64>) -> tensor<i64>
+  %30 = call @masks._roll_dynamic(%6, %arg1) : (tensor<40xi64>, tensor<i64>) -> tensor<40xi64>
+  %31 = stablehlo.multiply %30, %0 : tensor<40xi64>
+  %c_5 = stablehlo.constant dense<0> : tensor<i64>
+  %32 = stablehlo.reduce(%31 init: %c_5) applies stablehlo.add across dimensions = [0] : (tensor<40xi64>, tensor<i64>) -> tensor<i64>
+  %c_6 = stablehlo.constant dense<4611686018427387904> : tensor<i64>
+  %33 = stablehlo.add %c_6, %arg1 : tensor<i64>
+  %34 = stablehlo.broadcast_in_dim %33, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %35 = stablehlo.compare LE, %0, %34, SIGNED : (tensor<40xi64>, tensor<40xi64>) -> tensor<40xi1>
+  %c_7 = stablehlo.constant dense<0> : tensor<i64>
+  %36 = call @masks._where(%35, %6, %c_7) : (tensor<40xi1>, tensor<40xi64>, tensor<i64>) -> tensor<40xi64>
+  %c_8 = stablehlo.constant dense<0> : tensor<i64>
+  %37 = stablehlo.reduce(%36 init: %c_8) applies stablehlo.add across dimensions = [0] : (tensor<40xi64>, tensor<i64>) -> tensor<i64>
+  return %13, %21, %29, %32, %37 : tensor<i64>, tensor<f64>, tensor<i64>, tensor<i64>, tensor<i64>
+}
+func.func private @masks._where(%arg0: tensor<40xi1>, %arg1: tensor<40xi64>, %arg2: tensor<i64>) -> tensor<40xi64> {
+  %0 = stablehlo.convert %arg2 : tensor<i64>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %2 = stablehlo.select %arg0, %arg1, %1 : tensor<40xi1>, tensor<40xi64>
+  return %2 : tensor<40xi64>
+}
+func.func private @masks._where_0(%arg0: tensor<40xi1>, %arg1: tensor<40xf64>, %arg2: tensor<i64>) -> tensor<40xf64> {
+  %0 = stablehlo.convert %arg2 : (tensor<i64>) -> tensor<f64>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [] : (tensor<f64>) -> tensor<40xf64>
+  %2 = stablehlo.select %arg0, %arg1, %1 : tensor<40xi1>, tensor<40xf64>
+  return %2 : tensor<40xf64>
+}
+func.func private @masks._where_1(%arg0: tensor<40xi1>, %arg1: tensor<40xi64>, %arg2: tensor<i64>) -> tensor<40xi64> {
+  %0 = stablehlo.broadcast_in_dim %arg2, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %1 = stablehlo.select %arg0, %arg1, %0 : tensor<40xi1>, tensor<40xi64>
+  return %1 : tensor<40xi64>
+}
+func.func private @masks._roll_dynamic(%arg0: tensor<40xi64>, %arg1: tensor<i64>) -> tensor<40xi64> {
+  %0 = stablehlo.broadcast_in_dim %arg1, dims = [] : (tensor<i64>) -> tensor<1xi64>
+  %1 = stablehlo.slice %0 [0:1] : (tensor<1xi64>) -> tensor<1xi64>
+  %2 = stablehlo.reshape %1 : (tensor<1xi64>) -> tensor<i64>
+  %3 = stablehlo.convert %2 : (tensor<i64>) -> tensor<i32>
+  %c = stablehlo.constant dense<40> : tensor<i32>
+  %c_0 = stablehlo.constant dense<1> : tensor<i32>
+  %4 = stablehlo.maximum %c, %c_0 : tensor<i32>
+  %5 = call @masks.remainder(%3, %4) : (tensor<i32>, tensor<i32>) -> tensor<i32>
+  %6 = stablehlo.concatenate %arg0, %arg0, dim = 0 : (tensor<40xi64>, tensor<40xi64>) -> tensor<80xi64>
+  %c_1 = stablehlo.constant dense<40> : tensor<i32>
+  %7 = stablehlo.subtract %c_1, %5 : tensor<i32>
+  %c_2 = stablehlo.constant dense<0> : tensor<i32>
+  %8 = stablehlo.compare LT, %7, %c_2, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_3 = stablehlo.constant dense<80> : tensor<i32>
+  %9 = stablehlo.add %7, %c_3 : tensor<i32>
+  %10 = stablehlo.select %8, %9, %7 : tensor<i1>, tensor<i32>
+  %11 = stablehlo.dynamic_slice %6, %10, sizes = [40] : (tensor<80xi64>, tensor<i32>) -> tensor<40xi64>
+  return %11 : tensor<40xi64>
+}
+func.func private @masks.remainder(%arg0: tensor<i32>, %arg1: tensor<i32>) -> tensor<i32> {
+  %c = stablehlo.constant dense<0> : tensor<i32>
+  %0 = stablehlo.compare EQ, %arg1, %c, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_0 = stablehlo.constant dense<1> : tensor<i32>
+  %1 = call @masks._where_2(%0, %c_0, %arg1) : (tensor<i1>, tensor<i32>, tensor<i32>) -> tensor<i32>
+  %2 = stablehlo.remainder %arg0, %1 : tensor<i32>
+  %c_1 = stablehlo.constant dense<0> : tensor<i32>
+  %3 = stablehlo.compare NE, %2, %c_1, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i32>
+  %4 = stablehlo.compare LT, %2, %c_2, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_3 = stablehlo.constant dense<0> : tensor<i32>
+  %5 = stablehlo.compare LT, %1, %c_3, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %6 = stablehlo.compare NE, %4, %5, UNSIGNED : (tensor<i1>, tensor<i1>) -> tensor<i1>
+  %7 = stablehlo.and %6, %3 : tensor<i1>
+  %8 = stablehlo.add %2, %1 : tensor<i32>
+  %9 = stablehlo.select %7, %8, %2 : tensor<i1>, tensor<i32>
+  return %9 : tensor<i32>
+}
+func.func private @masks._where_2(%arg0: tensor<i1>, %arg1: tensor<i32>, %arg2: tensor<i32>) -> tensor<i32> {
+  %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i32>
+  return %0 : tensor<i32>
+}
+func.func private @masks.dynamic_update_index_in_dim(%arg0: tensor<4xi64>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<4xi64> {
+  %0 = stablehlo.broadcast_in_dim %arg1, dims = [] : (tensor<i64>) -> tensor<1xi64>
+  %1 = stablehlo.dynamic_update_slice %arg0, %0, %arg2 : (tensor<4xi64>, tensor<1xi64>, tensor<i64>) -> tensor<4xi64>
+  return %1 : tensor<4xi64>
+}
+func.func private @masks.dynamic_update_index_in_dim_3(%arg0: tensor<4xf64>, %arg1: tensor<f64>, %arg2: tensor<i64>) -> tensor<4xf64> {
+  %0 = stablehlo.broadcast_in_dim %arg1, dims = [] : (tensor<f64>) -> tensor<1xf64>
+  %1 = stablehlo.dynamic_update_slice %arg0, %0, %arg2 : (tensor<4xf64>, tensor<1xf64>, tensor<i64>) -> tensor<4xf64>
+  return %1 : tensor<4xf64>
+}

@@ -10,7 +10,8 @@ use tightloop_ir::{
 use tightloop_loop_emitter::{KernelBuilder, Lazy, Shape};
 
 use crate::counts::Counts;
-use crate::flow::Flow;
+use crate::flow::{Flow, live_ops};
+use crate::repeats::{Key, Repeats, Token};
 use crate::site::{Checked, Site, ensure};
 use crate::types::{self, Tensor};
 
@@ -107,6 +108,13 @@ impl<'k> Data<'k> {
         self.at(&[])
     }
 
+    fn identity(self) -> Token {
+        match self {
+            Self::Scalar(scalar) | Self::Splat(scalar, _) => Token::Value(scalar.value()),
+            Self::Array(array) => Token::Array(array.id()),
+        }
+    }
+
     pub(crate) fn of_all(arrays: Vec<Lazy<'k>>) -> Vec<Self> {
         arrays.into_iter().map(Self::from).collect()
     }
@@ -126,6 +134,7 @@ pub(crate) struct Converter<'k> {
     /// Those of the splats.
     shapes: RefCell<Vec<Shape<'k>>>,
     values: RefCell<HashMap<Value, Vec<Data<'k>>>>,
+    repeats: RefCell<Repeats<Vec<Data<'k>>>>,
     /// The blocks that are being converted, outermost first.
     open: RefCell<Vec<Block>>,
     /// What the innermost op that is being converted answers to.
@@ -206,6 +215,7 @@ impl<'k> Converter<'k> {
             symbols,
             shapes: RefCell::default(),
             values: RefCell::default(),
+            repeats: RefCell::default(),
             open: RefCell::default(),
             location: location.into(),
             converted: 0.into(),
@@ -224,6 +234,14 @@ impl<'k> Converter<'k> {
 
     /// What `block` returns for `arguments`.
     pub(crate) fn run(&self, block: Block, arguments: &[Data<'k>]) -> Vec<Data<'k>> {
+        let scope = self.repeats.borrow().scope();
+        let results = self.inline(block, arguments);
+        self.repeats.borrow_mut().leave(scope);
+        results
+    }
+
+    /// [`Self::run`] for a block whose code is not in a region of its own, so that later ops can share it.
+    fn inline(&self, block: Block, arguments: &[Data<'k>]) -> Vec<Data<'k>> {
         let (module, terminator) = (self.module, self.module.terminator(block));
         if self.open.borrow().contains(&block) {
             self.fail(DiagnosticKind::Unsupported, "a function that calls itself is unsupported".into());
@@ -232,7 +250,7 @@ impl<'k> Converter<'k> {
         }
         self.open.borrow_mut().push(block);
         self.define(module.arguments(block), arguments);
-        for op in module.ops(block).take_while(|&op| op != terminator && !self.has_failed()) {
+        for op in live_ops(module, block).into_iter().take_while(|_| !self.has_failed()) {
             self.convert(op);
         }
         self.open.borrow_mut().pop();
@@ -250,7 +268,7 @@ impl<'k> Converter<'k> {
 
     /// What the function `name` returns for `arguments`.
     pub(crate) fn call(&self, name: &str, arguments: &[Data<'k>]) -> Vec<Data<'k>> {
-        self.run(self.module.body(self.symbols.get(name).expect("callees are checked"), 0), arguments)
+        self.inline(self.module.body(self.symbols.get(name).expect("callees are checked"), 0), arguments)
     }
 
     fn convert(&self, op: Op) {
@@ -264,16 +282,27 @@ impl<'k> Converter<'k> {
                 format!("with its calls inlined, the function has more than the limit of {} ops", limits::TEXT_OPS);
             self.fail(DiagnosticKind::Limit, message);
         }
-        let results = self.b.at_location(self.location.get(), || match module.interface::<Definition>(op) {
+        let key = Key::of(module, op, |value| self.data(&[value]).into_iter().map(Data::identity).collect());
+        let known = key.as_ref().and_then(|key| self.repeats.borrow().get(key).cloned());
+        let results = known.unwrap_or_else(|| {
+            let results = self.b.at_location(self.location.get(), || self.meaning(op, &operands));
+            key.into_iter().for_each(|key| self.repeats.borrow_mut().insert(key, results.clone()));
+            results
+        });
+        self.define(module.results(op), &results);
+        self.location.set(outer);
+    }
+
+    fn meaning(&self, op: Op, operands: &[Data<'k>]) -> Vec<Data<'k>> {
+        let module = self.module;
+        match module.interface::<Definition>(op) {
             // So no meaning has to reckon with a result that has no elements.
             _ if self.tensors(module.results(op)).all(|tensor| tensor.count() == 0) => {
                 self.tensors(module.results(op)).map(|tensor| self.zeros(tensor)).collect()
             }
-            Some(definition) => (definition.rule)(Site::new(module, op)).expect("the op is verified")(self, &operands),
-            None => self.call(func::callee(module, op).expect("any other op is a call"), &operands),
-        });
-        self.define(module.results(op), &results);
-        self.location.set(outer);
+            Some(definition) => (definition.rule)(Site::new(module, op)).expect("the op is verified")(self, operands),
+            None => self.call(func::callee(module, op).expect("any other op is a call"), operands),
+        }
     }
 
     fn fail(&self, kind: DiagnosticKind, message: String) {

@@ -160,6 +160,17 @@ impl Known {
                 let (position, holds) = (0..2).find_map(|it| Some((it, truth(module, operands[it])?)))?;
                 either((holds == (kind == arith::ORI)) == (position == 0))
             }
+            arith::CMPI if module.ty(operands[0]) == Type::I1 => {
+                let are_equal = truth(module, operands[0])? == truth(module, operands[1])?;
+                let predicate = Some(IntPredicate::of(module, op))
+                    .filter(|it| matches!(it, IntPredicate::Eq | IntPredicate::Ne))?;
+                Folded::Truth(are_equal == (predicate == IntPredicate::Eq))
+            }
+            arith::DIVSI | arith::REMSI => {
+                let dividend = form(0).filter(|it| self.range(it).min >= 0)?;
+                let divide = if kind == arith::DIVSI { AffineForm::floor_div } else { AffineForm::modulo };
+                Folded::Form(divide(&dividend, form(1)?.as_constant().filter(|&it| it > 0)?, &|it| self.ranges[&it]))
+            }
             arith::CMPI => Folded::Truth(self.decide(IntPredicate::of(module, op), &form(0)?, &form(1)?)?),
             arith::MINSI => either(self.decide(IntPredicate::Sle, &form(0)?, &form(1)?)?),
             arith::MAXSI => either(self.decide(IntPredicate::Sge, &form(0)?, &form(1)?)?),

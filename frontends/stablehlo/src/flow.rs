@@ -1,15 +1,32 @@
-//! Which values a block gives back as it got them, or with a constant added. It looks through calls and inner loops.
+//! How values flow through a block: which of its ops matter, and which arguments it gives back as it got them, or with
+//! a constant added.
 
 use std::cell::{Cell, RefCell};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use tightloop_ir::dialect::func;
-use tightloop_ir::{Block, Definition, Module, SymbolTable, Value};
+use tightloop_ir::{Block, Definition, Module, Op, SymbolTable, Value};
 
 use crate::types::Tensor;
 
 /// The most calls and loops, one in another, that are looked through.
 const MAX_DEPTH: usize = 16;
+
+/// The ops that the results of `block` need, in order.
+pub(crate) fn live_ops(module: &Module, block: Block) -> Vec<Op> {
+    let (mut live, end) = (Vec::from_iter(module.ops(block)), module.terminator(block));
+    let mut needed: HashSet<Value> = module.operands(end).iter().copied().collect();
+    live.reverse();
+    live.retain(|&op| {
+        let is_needed = module.results(op).iter().any(|result| needed.contains(result));
+        if is_needed {
+            needed.extend(module.walk(op).flat_map(|op| module.operands(op)));
+        }
+        is_needed
+    });
+    live.reverse();
+    live
+}
 
 pub(crate) struct Flow<'m> {
     module: &'m Module,

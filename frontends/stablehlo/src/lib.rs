@@ -22,6 +22,7 @@ mod counts;
 mod flow;
 mod ops;
 mod program;
+mod repeats;
 mod scalar;
 mod site;
 mod table;

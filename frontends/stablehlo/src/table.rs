@@ -6,7 +6,7 @@ use tightloop_ir::internal::text::OpSyntax;
 use tightloop_ir::{OpDef, Registry, Traits};
 
 use crate::converter::{Definition, Rule};
-use crate::ops::{control, elementwise, indexing, linalg, loops, products, reductions, views, windows};
+use crate::ops::{control, elementwise, indexing, linalg, loops, products, reductions, sorting, views, windows};
 use crate::scalar::{self, special};
 use crate::site::RETURN;
 use crate::text::Content::{Algorithm, Attribute, Integer, Integers, Keyword, Precisions};
@@ -146,7 +146,7 @@ static ROWS: &[Row] = &[
     ], indexing::scatter).regions(Some(1)),
 
     row("stablehlo.reduce", &[REDUCE], reductions::reduce).regions(Some(1)),
-    row("stablehlo.sort", &[Generic(&["dimension", "is_stable"])], reductions::sort).regions(Some(1)),
+    row("stablehlo.sort", &[Generic(&["dimension", "is_stable"])], sorting::sort).regions(Some(1)),
     row("stablehlo.reduce_window", &[
         Generic(&["window_dimensions", "window_strides", "base_dilations", "window_dilations", "padding"]),
     ], windows::reduce_window).regions(Some(1)),
@@ -198,7 +198,7 @@ static ROWS: &[Row] = &[
     row("chlo.tan", CHLO, |op| unary(op, FLOATS, |x, _| x.tan())),
     row("chlo.top_k", &[
         Token("("), Operands, Keyed("k", "k", Integer), Token(")"), Unshown(&["is_stable"]), ARROW_TYPES,
-    ], reductions::top_k),
+    ], sorting::top_k),
 ];
 
 /// The built-in ops, and those of StableHLO and CHLO.

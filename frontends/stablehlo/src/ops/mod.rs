@@ -11,5 +11,6 @@ mod padding;
 pub(crate) mod products;
 mod reducer;
 pub(crate) mod reductions;
+pub(crate) mod sorting;
 pub(crate) mod views;
 pub(crate) mod windows;

@@ -4,6 +4,7 @@
 
 pub(crate) mod special;
 
+use tightloop_ir::dialect::arith;
 use tightloop_ir::{Expr, FastMath, Operand, Type};
 
 use crate::types::{Class, Element};
@@ -11,6 +12,15 @@ use crate::types::{Class, Element};
 /// `value` in the type of `x`.
 pub(crate) fn like<'b>(x: Expr<'b>, value: impl Operand<'b>) -> Expr<'b> {
     x.builder().constant(x.ty(), value)
+}
+
+pub(crate) fn constant_bits(x: Expr<'_>) -> Option<u64> {
+    let value = x.value();
+    x.builder().rewrite(|module| arith::constant_bits(module, value))
+}
+
+fn is_positive_constant(x: Expr<'_>, element: Element) -> bool {
+    constant_bits(x).is_some_and(|bits| bits != 0 && bits >> (element.width() - 1) == 0)
 }
 
 /// A product or a sum in the type of `x`, which may fuse with its neighbour.
@@ -26,6 +36,7 @@ pub(crate) fn add<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b> {
 pub(crate) fn divide<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b> {
     match element.class {
         Class::Float => x / y,
+        Class::Signed if is_positive_constant(y, element) => x.sdiv(y),
         Class::Signed => y.eq(0).select(-1, y.eq(-1).select(-x, x.sdiv(safe_signed_divisor(y)))),
         _ => y.eq(0).select(like(x, -1), x.udiv(y.umax(1))),
     }
@@ -35,6 +46,7 @@ pub(crate) fn divide<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b>
 pub(crate) fn remainder<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b> {
     match element.class {
         Class::Float => x % y,
+        Class::Signed if is_positive_constant(y, element) => x.srem(y),
         Class::Signed => y.eq(0).select(x, x.srem(safe_signed_divisor(y))),
         _ => y.eq(0).select(x, x.urem(y.umax(1))),
     }
@@ -66,7 +78,7 @@ pub(crate) fn minimum<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b
 /// An integer to a negative power is rounded towards zero, and 0 to one is 0.
 pub(crate) fn power<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b> {
     if element.class == Class::Float {
-        return x.powf(y);
+        return by_roots(x, y).unwrap_or_else(|| x.powf(y));
     }
     // Halving the exponent clears its top bit, which `powi` would take for a sign.
     let power = (x * x).powi(y.lshr(1)) * (y & 1).eq(0).select(1, x);
@@ -74,6 +86,22 @@ pub(crate) fn power<'b>(x: Expr<'b>, y: Expr<'b>, element: Element) -> Expr<'b> 
         Class::Signed => (y.slt(0) & x.abs().ne(1)).select(0, power),
         _ => power,
     }
+}
+
+/// `x` to the power of a small constant that is whole or half, within a few last places, from products and a root.
+fn by_roots<'b>(x: Expr<'b>, y: Expr<'b>) -> Option<Expr<'b>> {
+    let exponent = match (constant_bits(y)?, y.ty()) {
+        (bits, Type::F32) => f32::from_bits(bits as u32).into(),
+        (bits, Type::F64) => f64::from_bits(bits),
+        _ => return None,
+    };
+    let is_half = [0.5, 1.5].contains(&exponent.abs());
+    let factors = (is_half || [1.0, 2.0, 3.0].contains(&exponent.abs()))
+        .then(|| exponent.abs() * if is_half { 2.0 } else { 1.0 })?;
+    // Unlike a root, a power takes -0 and -∞ for their opposites.
+    let base = if is_half { x.eq(f64::NEG_INFINITY).select(f64::INFINITY, x + 0).sqrt() } else { x };
+    let base = if exponent < 0.0 { 1.0 / base } else { base };
+    Some((1..factors as u32).fold(base, |product, _| product * base))
 }
 
 /// Zeros and NaN are their own signs.
