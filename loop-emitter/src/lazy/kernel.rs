@@ -252,6 +252,7 @@ impl KernelBuilder {
     fn output_of_shape<'k>(&'k self, name: &str, values: Lazy<'k>, shape: Shape<'k>) {
         if values.check_kernel(self) {
             let memref = self.output_parameter(name, values.element_type(), shape).base().value();
+            self.signature.borrow_mut().parameters.last_mut().into_iter().for_each(|it| it.is_overwritten = true);
             self.outputs.borrow_mut().push((values.node, memref));
         }
     }

@@ -25,11 +25,14 @@ pub(super) struct Parameter {
     pub(super) dims: Option<Vec<String>>,
     /// For an output, its dynamic sizes.
     pub(super) output_sizes: Option<Vec<Value>>,
+    /// Whether it is an output of which every element is written.
+    pub(super) is_overwritten: bool,
 }
 
 impl Parameter {
     pub(super) fn new(name: &str, element: Type) -> Self {
-        Self { name: name.into(), is_unsigned: element != element.signless(), dims: None, output_sizes: None }
+        let is_unsigned = element != element.signless();
+        Self { name: name.into(), is_unsigned, dims: None, output_sizes: None, is_overwritten: false }
     }
 }
 
@@ -68,6 +71,7 @@ impl Signature {
             let flags = [
                 (NO_ALIAS, parameter.dims.is_some()),
                 (attribute::OUTPUT, parameter.output_sizes.is_some()),
+                (attribute::OVERWRITTEN, parameter.is_overwritten),
                 (attribute::UNSIGNED, parameter.is_unsigned),
             ];
             entries.extend(flags.iter().filter(|flag| flag.1).map(|flag| (flag.0.into(), rewriter.unit_attr())));

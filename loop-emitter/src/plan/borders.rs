@@ -22,7 +22,8 @@ use crate::stage::Dialect;
 const MAX_BORDER_SHARE: f64 = 0.125;
 
 pub(super) fn split_all(rewriter: &mut Rewriter<'_>, dialect: Dialect, indices: &mut Indices, nests: &Nests) {
-    for &looped in &nests.fills {
+    // A window has to slide in order.
+    for &looped in nests.fills.iter().filter(|looped| !nests.by_rows.contains(*looped)) {
         if let Some(interior) = Interior::of(rewriter, looped) {
             interior.split(rewriter, dialect, indices, looped);
         }

@@ -42,7 +42,9 @@ pub(super) fn choose(finder: &Finder<'_>, summary: Summary) -> (Choice, Option<S
     match (kept, reason) {
         (Some(kept), reason @ Some(_)) => (kept, reason),
         (None, Some(_)) => (Choice::Inline, Some("an element that is not read may fault".into())),
-        (_, None) => (Choice::Inline, summary.loops.then(|| "no element is computed twice".into())),
+        (_, None) => {
+            (Choice::Inline, (summary.loops && stage.rank(module) > 0).then(|| "no element is computed twice".into()))
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use tightloop_ir::{InsertionPoint, Module, Op, Rewriter, Type, Value};
 use super::bounds::{form, loop_of};
 use super::cost;
 use super::indices::Indices;
+use super::strips::Sliding;
 use crate::stage::{BY_EXTENT, few_indices};
 
 #[derive(Default)]
@@ -18,6 +19,10 @@ pub(super) struct Nests {
     pub(super) writes: HashMap<Op, Op>,
     /// The loops that add rows to a sliding window, and how many they add once it is full.
     pub(super) slides: HashMap<Op, f64>,
+    /// The loops that slide windows, in the order in which they began to.
+    pub(super) sliding: Vec<(Op, Sliding)>,
+    /// For each temporary that holds a few rows, how long what it holds is needed.
+    pub(super) rows_of: HashMap<Value, Scope>,
     /// The loops whose iterations share a temporary.
     pub(super) by_rows: HashSet<Op>,
     /// The loops around a reduction for each element. The optimizer runs their iterations together, unless they share a
@@ -25,7 +30,23 @@ pub(super) struct Nests {
     pub(super) contracting: HashSet<Op>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Scope {
+    /// One iteration of this loop.
+    Iteration(Op),
+    /// One run of this loop.
+    Run(Op),
+}
+
 impl Nests {
+    pub(super) fn windows_of(&mut self, looped: Op) -> &mut Sliding {
+        let position = self.sliding.iter().rposition(|it| it.0 == looped).unwrap_or_else(|| {
+            self.sliding.push((looped, Sliding::default()));
+            self.sliding.len() - 1
+        });
+        &mut self.sliding[position].1
+    }
+
     pub(super) fn trips(&self, module: &Module, looped: Op) -> f64 {
         self.slides.get(&looped).copied().unwrap_or_else(|| cost::trips(module, looped))
     }

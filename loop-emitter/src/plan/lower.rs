@@ -10,7 +10,7 @@ use super::bounds::form;
 use super::choice::{Choice, choose, choose_for_read};
 use super::copy::Copier;
 use super::indices::Indices;
-use super::loops::{Nests, open_loop, precedes};
+use super::loops::{Nests, Scope, open_loop, precedes};
 use super::sites::{self, Site, invariant_loops};
 use super::storage::{Fill, Finder, Storage, Window};
 use super::summary::{Purity, Summary};
@@ -146,7 +146,7 @@ impl Lowering {
         if let Some(reason) = reason {
             let made =
                 rewriter.defining_op(elements[0]).filter(|&op| op > site.at.0 && rewriter.kind(op) != self.dialect.at);
-            explain(rewriter, stage, made, &format!("computed where it is read, since {reason}"));
+            explain(rewriter, stage, made, &format!("fused into its reader, since {reason}"));
         }
         answer(rewriter, site, &elements);
     }
@@ -198,6 +198,10 @@ impl Lowering {
         let alloc = temporaries.memrefs.iter().flatten().find_map(|&memref| rewriter.defining_op(memref));
         explain(rewriter, stage, alloc, &format!("stored {how}, since {}", reason.unwrap_or_default()));
         self.nests.by_rows.extend(&storage.loops);
+        if let Some(&innermost) = storage.loops.last() {
+            let scope = if ring.is_some() { Scope::Run(innermost) } else { Scope::Iteration(innermost) };
+            self.nests.rows_of.extend(temporaries.memrefs.iter().flatten().map(|&memref| (memref, scope)));
+        }
 
         if !storage.loops.is_empty() {
             let statements = sites.iter().map(|site| site.path[storage.loops.len()]);
@@ -276,6 +280,9 @@ impl Lowering {
         let starts = [window.first, window.first.max(window.last + 1 - window.advance)];
         let [all, new] = starts.map(|start| self.indices.apply(rewriter, arith::MAXSI, [&row(start), &0.into()]));
         let is_first = arith::cmpi(rewriter, IntPredicate::Eq, counter, rewriter.operand(looped, 0));
+        let windows = self.nests.windows_of(looped);
+        windows.first_trips.extend(rewriter.defining_op(is_first));
+        windows.overlap = windows.overlap.max(window.last + 1 - window.first - window.advance);
         let start = if all == new { all } else { arith::select(rewriter, is_first, all, new) };
         let end = self.indices.apply(rewriter, arith::MINSI, [&row(window.last + 1), &extent]);
         let one = self.indices.value(rewriter, &1.into());

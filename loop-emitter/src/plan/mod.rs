@@ -16,8 +16,10 @@ mod loops;
 mod lower;
 mod masks;
 mod reductions;
+mod outputs;
 mod sites;
 mod storage;
+mod strips;
 mod summary;
 mod temporaries;
 
@@ -73,8 +75,10 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
     if are_all_pure {
         borders::split_all(rewriter, dialect, &mut lowering.indices, &lowering.nests);
     }
+    lowering.nests.sliding.iter().for_each(|(looped, windows)| windows.cut(rewriter, *looped));
+    outputs::adopt_temporaries(rewriter, func);
     remove_unused_arithmetic(rewriter, func);
-    temporaries::manage(rewriter, func);
+    temporaries::manage(rewriter, func, &lowering.nests);
     // These change which fault comes first, or whether one comes from an element that is masked out.
     if are_all_pure && !stages.iter().any(|&stage| summaries.get(stage).may_fault) {
         reductions::share_loops(rewriter, func);

@@ -1,40 +1,64 @@
-//! The life of each temporary: it is made outside all loops, and freed after its last use.
+//! The life of each temporary: a whole array is made outside all loops and freed after its last use, and a few rows
+//! are made in their loop.
 
+use tightloop_interfaces::internal::attribute;
 use tightloop_ir::dialect::func::Func;
 use tightloop_ir::dialect::{memref, scf};
-use tightloop_ir::{InsertionPoint, Module, NewOp, Op, Rewriter};
+use tightloop_ir::{InsertionPoint, Module, NewOp, Op, Rewriter, Value};
 
+use super::loops::{Nests, Scope};
 use crate::stage::TEMPORARY;
 
 /// A temporary of up to this many elements is on the stack, from where the optimizer can take it into registers.
 const MAX_ON_STACK: i64 = 64;
 
-pub(super) fn manage(rewriter: &mut Rewriter<'_>, func: Func) {
-    let is_temporary = |&op: &Op| rewriter.kind(op) == memref::ALLOC && rewriter.attribute(op, TEMPORARY).is_some();
-    for alloc in Vec::from_iter(rewriter.walk(func.op()).filter(is_temporary)) {
-        rewriter.set_attribute(alloc, TEMPORARY, None);
-        let memref = rewriter.result(alloc);
+pub(super) fn is_temporary(module: &Module, op: Op) -> bool {
+    module.kind(op) == memref::ALLOC && module.attribute(op, TEMPORARY).is_some()
+}
+
+/// Whether `memref` has so few elements that it is on the stack.
+pub(super) fn is_small(module: &Module, memref: Value) -> bool {
+    let shape = module.shape(module.ty(memref)).unwrap_or_default();
+    let count = shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size >= 0));
+    count.is_some_and(|count| count <= MAX_ON_STACK)
+}
+
+pub(super) fn manage(rewriter: &mut Rewriter<'_>, func: Func, nests: &Nests) {
+    for alloc in Vec::from_iter(rewriter.walk(func.op()).filter(|&op| is_temporary(rewriter, op))) {
+        let (memref, unit) = (rewriter.result(alloc), rewriter.unit_attr());
         if !rewriter.is_used(memref) {
             rewriter.erase(alloc);
             continue;
         }
-        if let Some(outermost) = outermost_loop(rewriter, alloc) {
-            rewriter.move_op(alloc, InsertionPoint::Before(outermost));
-        }
-        let (ty, shape) = (rewriter.ty(memref), rewriter.shape(rewriter.ty(memref)).unwrap_or_default());
-        let count = shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size >= 0));
-        if count.is_some_and(|count| count <= MAX_ON_STACK) {
-            rewriter.before(alloc);
-            let alloca = rewriter.create(NewOp::new(memref::ALLOCA).segment(&[]).segment(&[]).results(&[ty]));
-            for (name, attr) in Vec::from_iter(rewriter.attributes(alloc).map(|(name, attr)| (name.to_owned(), attr))) {
-                rewriter.set_attribute(alloca, &name, attr);
+        rewriter.set_attribute(alloc, TEMPORARY, None);
+        rewriter.set_attribute(alloc, attribute::SCRATCH, unit);
+        // Rows belong to an iteration, so that each thread can have its own.
+        let local = nests.rows_of.get(&memref).and_then(|&scope| match scope {
+            Scope::Iteration(looped) => rewriter.first_op(rewriter.body(looped, 0)),
+            Scope::Run(looped) => {
+                rewriter.parent_op(looped).filter(|&it| rewriter.kind(it) == scf::FOR).map(|_| looped)
             }
-            rewriter.replace(alloc, &[rewriter.result(alloca)]);
+        });
+        if let Some(before) = local.or_else(|| outermost_loop(rewriter, alloc)) {
+            rewriter.move_op(alloc, InsertionPoint::Before(before));
+        }
+        if local.is_some() || is_small(rewriter, memref) {
+            move_to_stack(rewriter, alloc);
         } else if let Some(last) = last_use(rewriter, alloc) {
             rewriter.after(last);
             rewriter.create(NewOp::new(memref::DEALLOC).operands(&[memref]));
         }
     }
+}
+
+fn move_to_stack(rewriter: &mut Rewriter<'_>, alloc: Op) {
+    let (sizes, ty) = (rewriter.operands(alloc).to_vec(), rewriter.ty(rewriter.result(alloc)));
+    rewriter.before(alloc);
+    let alloca = rewriter.create(NewOp::new(memref::ALLOCA).segment(&sizes).segment(&[]).results(&[ty]));
+    for (name, attr) in Vec::from_iter(rewriter.attributes(alloc).map(|(name, attr)| (name.to_owned(), attr))) {
+        rewriter.set_attribute(alloca, &name, attr);
+    }
+    rewriter.replace(alloc, &[rewriter.result(alloca)]);
 }
 
 /// The outermost sequential loop that `alloc` can stand before.

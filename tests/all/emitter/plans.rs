@@ -17,7 +17,7 @@ fn kept(module: &Module) -> Vec<String> {
     Jit::builder().opt_level(tightloop::OptLevel::Lowering).build().compile_traced(module.clone(), &mut trace).unwrap();
     let plans = trace.remarks().filter(|remark| remark.pass() == "plan");
     let plans = plans.inspect(|remark| assert_eq!(remark.position().map(|at| at.file()), Some(file!()), "{remark}"));
-    plans.map(|remark| remark.message().to_owned()).filter(|message| !message.contains("where it is read")).collect()
+    plans.map(|remark| remark.message().to_owned()).filter(|message| !message.contains("fused into")).collect()
 }
 
 #[track_caller]
