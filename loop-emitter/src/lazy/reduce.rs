@@ -8,7 +8,7 @@ use super::{KernelBuilder, Lazy, Origin};
 use crate::{Extent, Index, LoopEmitter, Shape};
 
 /// So few terms lose too little in `f32` to be worth adding in `f64`.
-const SHORT_SUM: usize = 32;
+const SHORT_SUM: usize = 256;
 
 /// Reductions. Each drops the dimensions `dims`; [`Lazy::insert_dim`] puts one back for broadcasting.
 impl<'k> Lazy<'k> {

@@ -15,6 +15,8 @@ use crate::stage::{BY_EXTENT, few_indices};
 pub(super) struct Nests {
     /// The innermost loop of each nest that fills arrays. Its iterations may run in any order.
     pub(super) fills: Vec<Op>,
+    /// The other loops of those nests, and those that add rows to a window.
+    pub(super) around_fills: HashSet<Op>,
     /// For the nest of each `stage.write`, one of its stores. It reads an element's inputs before it writes that element.
     pub(super) writes: HashMap<Op, Op>,
     /// The loops that add rows to a sliding window, and how many they add once it is full.
@@ -39,6 +41,10 @@ pub(super) enum Scope {
 }
 
 impl Nests {
+    pub(super) fn is_in_fill(&self, module: &Module, op: Op) -> bool {
+        module.parent_op(op).is_some_and(|looped| self.fills.contains(&looped))
+    }
+
     pub(super) fn windows_of(&mut self, looped: Op) -> &mut Sliding {
         let position = self.sliding.iter().rposition(|it| it.0 == looped).unwrap_or_else(|| {
             self.sliding.push((looped, Sliding::default()));
@@ -74,7 +80,7 @@ impl Nests {
             let end = indices.value(rewriter, &form(rewriter, extent));
             let looped = open_loop(rewriter, [zero, end, one]);
             index.push(looped.induction_var(rewriter));
-            innermost = Some(looped.op());
+            self.around_fills.extend(innermost.replace(looped.op()));
         }
         self.fills.extend(innermost);
         let inside = rewriter.point();

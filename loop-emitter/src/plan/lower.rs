@@ -16,12 +16,16 @@ use super::storage::{Fill, Finder, Storage, Window};
 use super::summary::{Purity, Summary};
 use crate::stage::{Dialect, Stage, create_temporary, written};
 
+/// The rows of a window have a multiple of this many elements, so that each starts a cache line.
+const ALIGNED_ROW: i64 = 16;
+
 /// Replaces a `stage.write` by a nest that reads each element and stores it.
 pub(super) fn write(rewriter: &mut Rewriter<'_>, dialect: Dialect, indices: &mut Indices, nests: &mut Nests, op: Op) {
     let (arrays, memrefs) = written(rewriter, op);
     let (arrays, memrefs, stage) = (arrays.to_vec(), memrefs.to_vec(), Stage::of(rewriter, arrays[0]));
     let (extents, order, previous) = (stage.extents(rewriter), stage.order(rewriter), rewriter.previous_op(op));
     rewriter.before(op);
+    rewriter.set_location(rewriter.location(stage.op()));
     let (inside, places) = nests.open(rewriter, indices, &Vec::from_iter(order.iter().map(|&dim| extents[dim])));
     let nest = rewriter.previous_op(op).filter(|&nest| Some(nest) != previous && inside != InsertionPoint::Before(op));
     rewriter.set_point(inside);
@@ -187,7 +191,10 @@ impl Lowering {
             _ => (None, if storage.loops.is_empty() { "whole" } else { "a row at a time" }.into()),
         };
         rewriter.before(stage.op());
-        let sizes = Vec::from_iter(ring.into_iter().chain(row.iter().copied()));
+        let mut sizes = Vec::from_iter(ring.into_iter().chain(row.iter().copied()));
+        if let (Some(_), [_, Mixed::Constant(length @ ALIGNED_ROW..)]) = (ring, &mut sizes[..]) {
+            *length = length.saturating_add(ALIGNED_ROW - 1) / ALIGNED_ROW * ALIGNED_ROW;
+        }
         let is_read = Vec::from_iter(
             rewriter.results(stage.op()).iter().map(|&array| sites.is_empty() || rewriter.is_used(array)),
         );
@@ -288,6 +295,7 @@ impl Lowering {
         let one = self.indices.value(rewriter, &1.into());
         let rows = open_loop(rewriter, [start, end, one]);
         let current = rows.induction_var(rewriter);
+        self.nests.around_fills.insert(rows.op());
         self.indices.limit(current, vec![row(window.first), 0.into()], vec![row(window.last), extent.offset(-1)]);
         self.nests.slides.insert(rows.op(), window.advance.min(window.last + 1 - window.first) as f64);
         current

@@ -16,7 +16,9 @@ mod loops;
 mod lower;
 mod masks;
 mod reductions;
+mod merge;
 mod outputs;
+mod seams;
 mod sites;
 mod storage;
 mod strips;
@@ -56,6 +58,7 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
             indices.simplify(rewriter, op);
         }
     }
+    seams::join_all(rewriter, dialect, &mut indices, func.op());
     let summaries = Summaries::of(rewriter, dialect, &indices, func, is_total);
     let are_all_pure = stages.iter().all(|&stage| summaries.get(stage).purity == Purity::Pure);
 
@@ -73,6 +76,7 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
         }
     }
     if are_all_pure {
+        merge::merge_all(rewriter, &lowering.nests);
         borders::split_all(rewriter, dialect, &mut lowering.indices, &lowering.nests);
     }
     lowering.nests.sliding.iter().for_each(|(looped, windows)| windows.cut(rewriter, *looped));

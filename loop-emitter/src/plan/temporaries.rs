@@ -26,7 +26,10 @@ pub(super) fn is_small(module: &Module, memref: Value) -> bool {
 pub(super) fn manage(rewriter: &mut Rewriter<'_>, func: Func, nests: &Nests) {
     for alloc in Vec::from_iter(rewriter.walk(func.op()).filter(|&op| is_temporary(rewriter, op))) {
         let (memref, unit) = (rewriter.result(alloc), rewriter.unit_attr());
-        if !rewriter.is_used(memref) {
+        let users = Vec::from_iter(rewriter.uses(memref).map(|used| used.op));
+        // Merged nests may have taken its readers. The store of a fill cannot fault.
+        if users.iter().all(|&op| rewriter.kind(op) == memref::STORE && nests.is_in_fill(rewriter, op)) {
+            users.into_iter().for_each(|store| rewriter.erase(store));
             rewriter.erase(alloc);
             continue;
         }
