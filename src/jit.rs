@@ -122,7 +122,7 @@ fn into_loops(module: Module, converted: impl FnOnce(&str, &Module)) -> Result<M
     #[cfg(feature = "stablehlo")]
     if tightloop_stablehlo::is_stablehlo(&module) {
         let loops = guarded("converting StableHLO", || tightloop_stablehlo::convert(module))?;
-        converted("convert-stablehlo-to-loops", &loops);
+        converted(crate::trace::CONVERSION, &loops);
         return Ok(loops);
     }
     Ok(module)

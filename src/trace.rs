@@ -76,6 +76,9 @@ impl Stage {
     }
 }
 
+/// The stage that makes loops of StableHLO.
+pub(crate) const CONVERSION: &str = "convert-stablehlo-to-loops";
+
 pub(crate) struct Recorder<'t> {
     trace: &'t mut Trace,
     since: Instant,
@@ -104,7 +107,12 @@ impl Observer for Recorder<'_> {
     }
 
     fn remark(&mut self, remark: Remark) {
-        self.trace.remarks.push(remark);
+        // The loops of a converted program are nobody's own, so what moved in them, or was said before, is only noise.
+        let is_converted = self.trace.stages.first().is_some_and(|first| first.name == CONVERSION);
+        let is_detail = ["loop-invariant-code-motion", "promote-memory", "unroll-loops"].contains(&remark.pass());
+        if !(is_converted && (is_detail || self.trace.remarks.last() == Some(&remark))) {
+            self.trace.remarks.push(remark);
+        }
     }
 
     fn after_pass(&mut self, pass: &str, module: &Module) {

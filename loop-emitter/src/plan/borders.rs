@@ -22,12 +22,23 @@ use crate::stage::Dialect;
 const MAX_BORDER_SHARE: f64 = 0.125;
 
 pub(super) fn split_all(rewriter: &mut Rewriter<'_>, dialect: Dialect, indices: &mut Indices, nests: &Nests) {
-    // A window has to slide in order.
-    for &looped in nests.fills.iter().filter(|looped| !nests.by_rows.contains(*looped)) {
-        if let Some(interior) = Interior::of(rewriter, looped) {
+    for &innermost in &nests.fills {
+        // A window has to slide in order.
+        let row = row_of(rewriter, nests, innermost).filter(|looped| !nests.by_rows.contains(looped));
+        if let Some((looped, interior)) = row.and_then(|looped| Some((looped, Interior::of(rewriter, looped)?))) {
             interior.split(rewriter, dialect, indices, looped);
         }
     }
+}
+
+/// The loop along a row: `innermost`, or the one around it if that only goes through the channels of a pixel.
+fn row_of(module: &Module, nests: &Nests, innermost: Op) -> Option<Op> {
+    if module.is_erased(innermost) {
+        return None;
+    }
+    let is_row = |outer: &Op| nests.around_fills.contains(outer) && !nests.slides.contains_key(outer);
+    let outer = module.parent_op(innermost).filter(is_row);
+    Some(outer.filter(|_| cost::trips(module, innermost) <= cost::SHORT_LOOP).unwrap_or(innermost))
 }
 
 /// The counters of a loop at which each of its tests goes the way that it goes in the middle.
@@ -41,7 +52,7 @@ struct Interior {
 
 impl Interior {
     fn of(module: &Module, looped: Op) -> Option<Self> {
-        let (counter, [lower, upper]) = unit_range(module, Some(looped).filter(|&it| !module.is_erased(it))?)?;
+        let (counter, [lower, upper]) = unit_range(module, looped)?;
         let whole = [guess(module, &lower), guess(module, &upper)];
         let (middle, margin) = ((whole[0] + whole[1]) / 2.0, (whole[1] - whole[0]) * MAX_BORDER_SHARE / 2.0);
         let original = [vec![lower], vec![upper]];

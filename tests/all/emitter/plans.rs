@@ -115,3 +115,36 @@ fn stages_print_and_read_back() {
     let error = Module::parse_with(&text.replacen("shape = ", "form = ", 1), &options).unwrap_err();
     assert!(error.message().contains("needs a 'shape'"), "{error}");
 }
+
+#[test]
+fn arrays_of_one_shape_share_a_pass_over_their_rows() {
+    let energy = plan(|_, x| {
+        let slopes = [0, 1].map(|dim| x.correlate(&[-1.0, 0.0, 1.0], dim, Edge::Clamp).tanh());
+        let [down, across] = slopes.map(|slope| (slope * slope).correlate(&[1.0; 3], 0, Edge::Clamp));
+        down - across
+    });
+    let loop_of = |op| energy.parent_op(op);
+    let mut loops =
+        Vec::from_iter(energy.walk(energy.root()).filter(|&op| energy.name(op) == "math.tanh").map(loop_of));
+    loops.dedup();
+    // The interior of a row, and its borders.
+    assert_eq!((loops.len(), count(&energy, "math.tanh")), (2, 4), "{energy}");
+}
+
+#[test]
+fn parts_of_one_array_that_are_joined_are_read_once() {
+    let rolled = plan(|k, x| {
+        let (costly, last) = (x.exp(), x.size(1) - 1);
+        k.concatenate(1, &[costly.slice(1, last, x.size(1)), costly.slice(1, 0, last)])
+    });
+    assert_kept(&rolled, &[]);
+    assert_eq!(count(&rolled, "scf.if"), 0, "{rolled}");
+}
+
+#[test]
+fn the_state_of_a_loop_lives_in_its_output() {
+    let k = KernelBuilder::new("f");
+    let x = k.input("x", Type::F32, tightloop::Shape::new([100]).contiguous());
+    k.dense_output("y", k.repeat(10, x, |_, x| x * x));
+    assert_eq!(count(&k.finish().unwrap(), "memref.alloc"), 0);
+}

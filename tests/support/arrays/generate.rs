@@ -8,7 +8,7 @@ use crate::support::random::Random;
 /// The shape and the elements of an argument.
 pub(super) type Input = (Vec<usize>, Vec<i32>);
 
-const SIZES: [usize; 12] = [0, 1, 1, 2, 3, 3, 4, 5, 7, 9, 17, 35];
+const SIZES: [usize; 13] = [0, 1, 1, 2, 3, 3, 4, 5, 7, 9, 17, 35, 70];
 const MAX_ELEMENTS: usize = 400;
 const MAX_RANK: usize = 4;
 
@@ -67,7 +67,11 @@ impl<'k, 'p> Generator<'k, 'p> {
         }));
         let steps = 2 + self.random.below(8);
         let last = self.steps(steps);
-        k.output("y", last.0);
+        if self.random.below(2) == 0 {
+            k.output("y", last.0)
+        } else {
+            k.dense_output("y", last.0)
+        }
         if self.random.below(3) == 0 {
             k.output("z", self.pick().0);
         }
@@ -165,6 +169,11 @@ impl<'k, 'p> Generator<'k, 'p> {
             }
             3 => x.with(x.0.step_by(dim, 2), dim, &[size.div_ceil(2)]),
             4 => x.with(x.0.pad(dim, 2, 1, 7), dim, &[size + 3]),
+            5 if size > 1 && self.random.below(2) == 0 => {
+                let (seam, end) = (1 + self.random.below(size - 1), x.extent(dim));
+                let parts = [x.0.slice(dim, seam, end), x.0.slice(dim, 0, seam), x.0.slice(dim, 0, 1).reverse(&[0])];
+                x.with(k.concatenate(dim, &parts), dim, &[size + 1])
+            }
             5 => x.with(k.concatenate(dim, &[self.partner(x), x.0]), dim, &[size * 2]),
             6 if dim + 1 < rank => {
                 let mut extents = x.0.shape().extents().to_vec();

@@ -51,6 +51,16 @@ impl Reducer {
         adds_both && self.elements[0] != Element::BOOLEAN
     }
 
+    /// Whether all that it does is one op that takes its elements in any order.
+    pub(super) fn is_commutative(&self, module: &Module) -> bool {
+        let (arguments, returned) = (module.arguments(self.block), module.operands(module.terminator(self.block)));
+        module.defining_op(returned[0]).is_some_and(|op| {
+            let name = module.name(op).trim_start_matches("stablehlo.");
+            matches!(name, "add" | "multiply" | "minimum" | "maximum" | "and" | "or" | "xor")
+                && arguments.iter().all(|argument| module.operands(op).contains(argument))
+        })
+    }
+
     /// Whether all that it does is to give the later elements.
     pub(super) fn is_replacement(&self, module: &Module) -> bool {
         module.operands(module.terminator(self.block)) == &module.arguments(self.block)[self.elements.len()..]

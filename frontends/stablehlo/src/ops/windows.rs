@@ -37,6 +37,7 @@ pub(crate) fn reduce_window(op: Site<'_>) -> Checked<Meaning<'_>> {
     let (x, reducer) = Reducer::with_inits(op)?;
     let windows = windows(op, x)?;
     op.gives_each(&places(&windows), &reducer.elements)?;
+    let is_separable = reducer.is_commutative(op.module);
     several(move |cx, operands| {
         let (inputs, inits) = reducer.split(cx, operands, x.shape);
         if let ([input], Some(scan)) = (&inputs[..], Scan::of(&windows)) {
@@ -46,11 +47,43 @@ pub(crate) fn reduce_window(op: Site<'_>) -> Checked<Meaning<'_>> {
         let paddings = Vec::from_iter(windows.iter().map(|window| window.padding));
         let inputs =
             Vec::from_iter(inputs.iter().zip(&inits).map(|(&input, &init)| padded(cx, input, &paddings, init)));
+        if let ([input], true) = (&inputs[..], is_separable) {
+            let (mut shape, mut pooled) = (Vec::from_iter(windows.iter().map(|it| it.padding.padded_size())), *input);
+            for (dim, &window) in windows.iter().enumerate().rev() {
+                shape[dim] = window.count();
+                pooled = pool_along(cx, pooled, &shape, dim, window, &reducer);
+            }
+            return vec![cx.tabulate(&shape, |place| reducer.combine(cx, &inits, &[pooled.at(place)])[0])];
+        }
         cx.tabulate_all(&places(&windows), |place| {
             fold_window(cx, &windows, place, inits, |index, held| {
                 reducer.combine(cx, &held, &Vec::from_iter(inputs.iter().map(|input| input.at(index))))
             })
         })
+    })
+}
+
+/// The array of `shape` that combines each window of `input` along one dimension. One after another, the dimensions cost
+/// the sum of a window's sizes rather than their product.
+fn pool_along<'k>(
+    cx: &Converter<'k>,
+    input: Data<'k>,
+    shape: &[i64],
+    dim: usize,
+    window: Window,
+    reducer: &Reducer,
+) -> Data<'k> {
+    /// A longer window is a loop.
+    const MAX_WRITTEN_OUT: i64 = 8;
+    cx.tabulate(shape, |place| {
+        let element =
+            |offset| input.at(&[&place[..dim], &[window.coordinate(place[dim], offset)], &place[dim + 1..]].concat());
+        let with = |held, offset| reducer.combine(cx, &[held], &[element(offset)])[0];
+        let first = element(cx.b.index(0));
+        match window.size {
+            ..=MAX_WRITTEN_OUT => (1..window.size).fold(first, |held, offset| with(held, cx.b.index(offset))),
+            size => cx.b.range(1, size).fold(first, |offset, held| with(held, offset)),
+        }
     })
 }
 
