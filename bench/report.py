@@ -8,11 +8,19 @@ import math
 from pathlib import Path
 
 import scaling
+import whole_programs
 from compare import HERE, Table, best_peer, measure, ratios
 
 DOCS = HERE.parent / "docs"
-NAMES = {"tightloop": "tightloop", "llvm": "LLVM -O3", "llvm-O0": "LLVM -O0", "xla": "XLA", "numba": "Numba"}
-COLORS = {"tightloop": "#d1495b", "xla": "#00798c", "numba": "#edae49"}
+NAMES = {
+    "tightloop": "tightloop",
+    "llvm": "LLVM -O3",
+    "llvm-O0": "LLVM -O0",
+    "xla": "XLA",
+    "numba": "Numba",
+    "halide": "Halide",
+}
+COLORS = {"tightloop": "#d1495b", "xla": "#00798c", "numba": "#edae49", "halide": "#66a182"}
 #: The arguments of compare.py for each table of the page.
 SECTIONS = {
     "cache": ["run"],
@@ -42,10 +50,11 @@ def markdown(table: Table) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-def chart(table: Table) -> str:
-    """Speed relative to LLVM -O3, on a logarithmic axis."""
-    left, top, pitch, octave = 120, 56, 22, 58
-    speeds = {name: {who: row["llvm"] / row[who] for who in COLORS if who in row} for name, row in table.items()}
+def chart(table: Table, base: str) -> str:
+    """Speed relative to the peer `base`, on a logarithmic axis."""
+    colors = {who: color for who, color in COLORS.items() if who != base and any(who in row for row in table.values())}
+    speeds = {name: {who: row[base] / row[who] for who in colors if who in row} for name, row in table.items()}
+    left, top, pitch, octave = 30 + 7 * max(map(len, table)), 56, 22, 58
     octaves = [math.log2(speed) for row in speeds.values() for speed in row.values()]
     low, high = math.floor(min(*octaves, 0)), math.ceil(max(octaves))
     right, bottom = left + (high - low) * octave, top + len(table) * pitch
@@ -53,8 +62,8 @@ def chart(table: Table) -> str:
     def x(speed: float) -> float:
         return round(left + (math.log2(speed) - low) * octave, 1)
 
-    parts = ['<text x="10" y="20" font-weight="bold">Speed relative to LLVM -O3 (further right is faster)</text>']
-    for position, (who, color) in enumerate(COLORS.items()):
+    parts = [f'<text x="10" y="20" font-weight="bold">Speed relative to {NAMES[base]} (further right is faster)</text>']
+    for position, (who, color) in enumerate(colors.items()):
         parts.append(f'<text x="{left + 90 * position}" y="42" fill="{color}">● {NAMES[who]}</text>')
     for speed in (2.0**power for power in range(low, high + 1)):
         parts.append(f'<path d="M{x(speed)} {top}V{bottom}" stroke="{"#333" if speed == 1 else "#ddd"}"/>')
@@ -70,6 +79,17 @@ def chart(table: Table) -> str:
     return "\n".join([head, f'<rect {size} fill="white"/>', *parts, "</svg>\n"])
 
 
+def programs_markdown(table: Table) -> str:
+    lines = [["Program", "tightloop", "XLA", "Halide", "To the best peer", "Compiling", "XLA compiling"]]
+    lines.append(["---"] + ["---:"] * 6)
+    for name, row in table.items():
+        cells = [figure(row[column]) if column in row else "" for column in whole_programs.COLUMNS]
+        lines.append([f"`{name}`", *cells[:3], figure(whole_programs.to_best(row)), *cells[3:]])
+    means = whole_programs.ratios(table)
+    lines.append(["Geometric mean", "", "", "", f"**{means['to_best']}**", f"**{means['compile']}** of XLA's", ""])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
 def rewrite(section: str, table: str) -> None:
     """Replaces what stands between the section's two marks."""
     page, opening, closing = DOCS / "performance.md", f"<!-- {section} -->\n", "<!-- end -->"
@@ -80,17 +100,25 @@ def rewrite(section: str, table: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}, scaling (default: all)")
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}, scaling, programs")
     parser.add_argument("--tightloop", type=Path, required=True, help="the release binary")
+    parser.add_argument("--programs", type=Path, help="the folder of the whole programs on the page")
     options = parser.parse_args()
-    for section in options.sections or [*SECTIONS, "scaling"]:
+    if "programs" in options.sections and not options.programs:
+        parser.error("the section `programs` needs --programs")
+    for section in options.sections or [*SECTIONS, "scaling", *["programs"] * bool(options.programs)]:
+        if section == "programs":
+            table = whole_programs.measure([f"--programs={options.programs}", f"--tightloop={options.tightloop}"])
+            rewrite(section, programs_markdown(table))
+            (DOCS / "programs.svg").write_text(chart(table, "xla"), "utf-8")
+            continue
         if section == "scaling":
             rewrite(section, scaling.table(options.tightloop, []))
             continue
         table = measure([*SECTIONS[section], "--tightloop", str(options.tightloop)])
         rewrite(section, markdown(table))
         if section == "cache":
-            (DOCS / "speed.svg").write_text(chart(table), "utf-8")
+            (DOCS / "speed.svg").write_text(chart(table, "llvm"), "utf-8")
 
 
 if __name__ == "__main__":
