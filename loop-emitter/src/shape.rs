@@ -209,6 +209,12 @@ impl<'b> Shape<'b> {
         self
     }
 
+    /// The dimensions that may have more than one element.
+    #[doc(hidden)]
+    pub fn wide_dims(&self) -> Vec<usize> {
+        (0..self.rank()).filter(|&dim| self.extents()[dim].as_static() != Some(1)).collect()
+    }
+
     /// The number of dimensions.
     pub fn rank(&self) -> usize {
         self.extents.len()

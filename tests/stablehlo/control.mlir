@@ -276,3 +276,236 @@ func.func @no_trips(%arg0: tensor<i32>, %arg1: tensor<2xi32>) -> (tensor<i32>, t
   }
   return %0#1, %0#2 : tensor<i32>, tensor<2xi32>
 }
+
+func.func @batched_steps(%arg0: tensor<i64>) -> (tensor<3x3xi64>, tensor<i64>) attributes {
+  test.inputs = [dense<4> : tensor<i64>],
+  test.results = [dense<[[6, 74, 25], [11, 18, 60], [3, 53, 4]]> : tensor<3x3xi64>, dense<32216652> : tensor<i64>]
+} {
+  %0 = stablehlo.iota dim = 0 : tensor<16200xi64>
+  %1 = stablehlo.reshape %0 : (tensor<16200xi64>) -> tensor<3x600x9xi64>
+  %2 = stablehlo.broadcast_in_dim %arg0, dims = [] : (tensor<i64>) -> tensor<3x600x9xi64>
+  %3 = stablehlo.add %1, %2 : tensor<3x600x9xi64>
+  %c = stablehlo.constant dense<13> : tensor<i64>
+  %4 = call @batched_steps.remainder(%3, %c) : (tensor<3x600x9xi64>, tensor<i64>) -> tensor<3x600x9xi64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %5 = stablehlo.broadcast_in_dim %c_0, dims = [] : (tensor<i64>) -> tensor<3x599xi64>
+  %c_1 = stablehlo.constant dense<1> : tensor<i64>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %6:4 = stablehlo.while(%iterArg = %c_2, %iterArg_4 = %c_1, %iterArg_5 = %4, %iterArg_6 = %5) : tensor<i64>, tensor<i64>, tensor<3x600x9xi64>, tensor<3x599xi64>
+  cond {
+    %c_7 = stablehlo.constant dense<2> : tensor<i64>
+    %14 = stablehlo.compare LT, %iterArg, %c_7, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %14 : tensor<i1>
+  } do {
+    %14:3 = func.call @batched_steps.closed_call(%iterArg_4, %iterArg_5, %iterArg_6) : (tensor<i64>, tensor<3x600x9xi64>, tensor<3x599xi64>) -> (tensor<i64>, tensor<3x600x9xi64>, tensor<3x599xi64>)
+    %c_7 = stablehlo.constant dense<1> : tensor<i64>
+    %15 = stablehlo.add %iterArg, %c_7 : tensor<i64>
+    stablehlo.return %15, %14#0, %14#1, %14#2 : tensor<i64>, tensor<i64>, tensor<3x600x9xi64>, tensor<3x599xi64>
+  }
+  %7 = stablehlo.slice %6#2 [0:3, 0:600:200, 2:3] : (tensor<3x600x9xi64>) -> tensor<3x3x1xi64>
+  %8 = stablehlo.reshape %7 : (tensor<3x3x1xi64>) -> tensor<3x3xi64>
+  %9 = stablehlo.iota dim = 0 : tensor<599xi64>
+  %10 = stablehlo.broadcast_in_dim %9, dims = [1] : (tensor<599xi64>) -> tensor<1x599xi64>
+  %11 = stablehlo.broadcast_in_dim %10, dims = [0, 1] : (tensor<1x599xi64>) -> tensor<3x599xi64>
+  %12 = stablehlo.multiply %6#3, %11 : tensor<3x599xi64>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %13 = stablehlo.reduce(%12 init: %c_3) applies stablehlo.add across dimensions = [0, 1] : (tensor<3x599xi64>, tensor<i64>) -> tensor<i64>
+  return %8, %13 : tensor<3x3xi64>, tensor<i64>
+}
+func.func private @batched_steps.remainder(%arg0: tensor<3x600x9xi64>, %arg1: tensor<i64>) -> tensor<3x600x9xi64> {
+  %0 = stablehlo.convert %arg1 : tensor<i64>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare EQ, %0, %c, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_0 = stablehlo.constant dense<1> : tensor<i64>
+  %2 = call @batched_steps._where(%1, %c_0, %0) : (tensor<i1>, tensor<i64>, tensor<i64>) -> tensor<i64>
+  %3 = stablehlo.broadcast_in_dim %2, dims = [] : (tensor<i64>) -> tensor<3x600x9xi64>
+  %4 = stablehlo.remainder %arg0, %3 : tensor<3x600x9xi64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %5 = stablehlo.broadcast_in_dim %c_1, dims = [] : (tensor<i64>) -> tensor<3x600x9xi64>
+  %6 = stablehlo.compare NE, %4, %5, SIGNED : (tensor<3x600x9xi64>, tensor<3x600x9xi64>) -> tensor<3x600x9xi1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %7 = stablehlo.broadcast_in_dim %c_2, dims = [] : (tensor<i64>) -> tensor<3x600x9xi64>
+  %8 = stablehlo.compare LT, %4, %7, SIGNED : (tensor<3x600x9xi64>, tensor<3x600x9xi64>) -> tensor<3x600x9xi1>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %9 = stablehlo.compare LT, %2, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %10 = stablehlo.broadcast_in_dim %9, dims = [] : (tensor<i1>) -> tensor<3x600x9xi1>
+  %11 = stablehlo.compare NE, %8, %10, UNSIGNED : (tensor<3x600x9xi1>, tensor<3x600x9xi1>) -> tensor<3x600x9xi1>
+  %12 = stablehlo.and %11, %6 : tensor<3x600x9xi1>
+  %13 = stablehlo.broadcast_in_dim %2, dims = [] : (tensor<i64>) -> tensor<3x600x9xi64>
+  %14 = stablehlo.add %4, %13 : tensor<3x600x9xi64>
+  %15 = stablehlo.select %12, %14, %4 : tensor<3x600x9xi1>, tensor<3x600x9xi64>
+  return %15 : tensor<3x600x9xi64>
+}
+func.func private @batched_steps._where(%arg0: tensor<i1>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i64>
+  return %0 : tensor<i64>
+}
+func.func private @batched_steps.closed_call(%arg0: tensor<i64>, %arg1: tensor<3x600x9xi64>, %arg2: tensor<3x599xi64>) -> (tensor<i64>, tensor<3x600x9xi64>, tensor<3x599xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg0, %c : tensor<i64>
+  %1 = stablehlo.convert %arg0 : (tensor<i64>) -> tensor<i32>
+  %c_0 = stablehlo.constant dense<0> : tensor<i32>
+  %c_1 = stablehlo.constant dense<0> : tensor<i32>
+  %2 = stablehlo.compare LT, %c_0, %c_1, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i32>
+  %c_3 = stablehlo.constant dense<3> : tensor<i32>
+  %3 = stablehlo.add %c_2, %c_3 : tensor<i32>
+  %c_4 = stablehlo.constant dense<0> : tensor<i32>
+  %4 = stablehlo.select %2, %3, %c_4 : tensor<i1>, tensor<i32>
+  %c_5 = stablehlo.constant dense<1> : tensor<i32>
+  %c_6 = stablehlo.constant dense<0> : tensor<i32>
+  %5 = stablehlo.compare LT, %c_5, %c_6, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_7 = stablehlo.constant dense<1> : tensor<i32>
+  %c_8 = stablehlo.constant dense<600> : tensor<i32>
+  %6 = stablehlo.add %c_7, %c_8 : tensor<i32>
+  %c_9 = stablehlo.constant dense<1> : tensor<i32>
+  %7 = stablehlo.select %5, %6, %c_9 : tensor<i1>, tensor<i32>
+  %c_10 = stablehlo.constant dense<0> : tensor<i32>
+  %8 = stablehlo.compare LT, %1, %c_10, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_11 = stablehlo.constant dense<9> : tensor<i32>
+  %9 = stablehlo.add %1, %c_11 : tensor<i32>
+  %10 = stablehlo.select %8, %9, %1 : tensor<i1>, tensor<i32>
+  %11 = stablehlo.dynamic_slice %arg1, %4, %7, %10, sizes = [3, 599, 1] : (tensor<3x600x9xi64>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<3x599x1xi64>
+  %12 = stablehlo.reshape %11 : (tensor<3x599x1xi64>) -> tensor<3x599xi64>
+  %c_12 = stablehlo.constant dense<1> : tensor<i64>
+  %13 = stablehlo.subtract %arg0, %c_12 : tensor<i64>
+  %14 = stablehlo.convert %13 : (tensor<i64>) -> tensor<i32>
+  %c_13 = stablehlo.constant dense<0> : tensor<i32>
+  %c_14 = stablehlo.constant dense<0> : tensor<i32>
+  %15 = stablehlo.compare LT, %c_13, %c_14, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_15 = stablehlo.constant dense<0> : tensor<i32>
+  %c_16 = stablehlo.constant dense<3> : tensor<i32>
+  %16 = stablehlo.add %c_15, %c_16 : tensor<i32>
+  %c_17 = stablehlo.constant dense<0> : tensor<i32>
+  %17 = stablehlo.select %15, %16, %c_17 : tensor<i1>, tensor<i32>
+  %c_18 = stablehlo.constant dense<1> : tensor<i32>
+  %c_19 = stablehlo.constant dense<0> : tensor<i32>
+  %18 = stablehlo.compare LT, %c_18, %c_19, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_20 = stablehlo.constant dense<1> : tensor<i32>
+  %c_21 = stablehlo.constant dense<600> : tensor<i32>
+  %19 = stablehlo.add %c_20, %c_21 : tensor<i32>
+  %c_22 = stablehlo.constant dense<1> : tensor<i32>
+  %20 = stablehlo.select %18, %19, %c_22 : tensor<i1>, tensor<i32>
+  %c_23 = stablehlo.constant dense<0> : tensor<i32>
+  %21 = stablehlo.compare LT, %14, %c_23, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_24 = stablehlo.constant dense<9> : tensor<i32>
+  %22 = stablehlo.add %14, %c_24 : tensor<i32>
+  %23 = stablehlo.select %21, %22, %14 : tensor<i1>, tensor<i32>
+  %24 = stablehlo.dynamic_slice %arg1, %17, %20, %23, sizes = [3, 599, 1] : (tensor<3x600x9xi64>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<3x599x1xi64>
+  %25 = stablehlo.reshape %24 : (tensor<3x599x1xi64>) -> tensor<3x599xi64>
+  %c_25 = stablehlo.constant dense<2> : tensor<i64>
+  %26 = stablehlo.broadcast_in_dim %c_25, dims = [] : (tensor<i64>) -> tensor<3x599xi64>
+  %27 = stablehlo.multiply %26, %25 : tensor<3x599xi64>
+  %28 = stablehlo.add %12, %27 : tensor<3x599xi64>
+  %c_26 = stablehlo.constant dense<0> : tensor<i64>
+  %29 = stablehlo.compare LT, %arg0, %c_26, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_27 = stablehlo.constant dense<9> : tensor<i64>
+  %30 = stablehlo.add %arg0, %c_27 : tensor<i64>
+  %31 = stablehlo.select %29, %30, %arg0 : tensor<i1>, tensor<i64>
+  %32 = stablehlo.convert %31 : (tensor<i64>) -> tensor<i32>
+  %c_28 = stablehlo.constant dense<1> : tensor<i32>
+  %33 = stablehlo.broadcast_in_dim %c_28, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %34 = stablehlo.broadcast_in_dim %32, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %35 = stablehlo.concatenate %33, %34, dim = 0 : (tensor<1xi32>, tensor<1xi32>) -> tensor<2xi32>
+  %36 = "stablehlo.scatter"(%arg1, %35, %28) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0, 1], inserted_window_dims = [2], scatter_dims_to_operand_dims = [1, 2]>, unique_indices = true}> ({
+  ^bb0(%arg3: tensor<i64>, %arg4: tensor<i64>):
+    stablehlo.return %arg4 : tensor<i64>
+  }) : (tensor<3x600x9xi64>, tensor<2xi32>, tensor<3x599xi64>) -> tensor<3x600x9xi64>
+  %37 = stablehlo.convert %arg0 : (tensor<i64>) -> tensor<i32>
+  %c_29 = stablehlo.constant dense<0> : tensor<i32>
+  %c_30 = stablehlo.constant dense<0> : tensor<i32>
+  %38 = stablehlo.compare LT, %c_29, %c_30, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_31 = stablehlo.constant dense<0> : tensor<i32>
+  %c_32 = stablehlo.constant dense<3> : tensor<i32>
+  %39 = stablehlo.add %c_31, %c_32 : tensor<i32>
+  %c_33 = stablehlo.constant dense<0> : tensor<i32>
+  %40 = stablehlo.select %38, %39, %c_33 : tensor<i1>, tensor<i32>
+  %c_34 = stablehlo.constant dense<1> : tensor<i32>
+  %c_35 = stablehlo.constant dense<0> : tensor<i32>
+  %41 = stablehlo.compare LT, %c_34, %c_35, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_36 = stablehlo.constant dense<1> : tensor<i32>
+  %c_37 = stablehlo.constant dense<600> : tensor<i32>
+  %42 = stablehlo.add %c_36, %c_37 : tensor<i32>
+  %c_38 = stablehlo.constant dense<1> : tensor<i32>
+  %43 = stablehlo.select %41, %42, %c_38 : tensor<i1>, tensor<i32>
+  %c_39 = stablehlo.constant dense<0> : tensor<i32>
+  %44 = stablehlo.compare LT, %37, %c_39, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_40 = stablehlo.constant dense<9> : tensor<i32>
+  %45 = stablehlo.add %37, %c_40 : tensor<i32>
+  %46 = stablehlo.select %44, %45, %37 : tensor<i1>, tensor<i32>
+  %47 = stablehlo.dynamic_slice %36, %40, %43, %46, sizes = [3, 599, 1] : (tensor<3x600x9xi64>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<3x599x1xi64>
+  %48 = stablehlo.reshape %47 : (tensor<3x599x1xi64>) -> tensor<3x599xi64>
+  %49 = stablehlo.add %arg2, %48 : tensor<3x599xi64>
+  return %0, %36, %49 : tensor<i64>, tensor<3x600x9xi64>, tensor<3x599xi64>
+}
+
+func.func @coupled_steps(%arg0: tensor<i64>) -> (tensor<5xi64>, tensor<i64>) attributes {
+  test.inputs = [dense<4> : tensor<i64>],
+  test.results = [dense<[4, 13, 40, 28, 16]> : tensor<5xi64>, dense<300005117> : tensor<i64>]
+} {
+  %0 = stablehlo.iota dim = 0 : tensor<5000xi64>
+  %1 = stablehlo.broadcast_in_dim %arg0, dims = [] : (tensor<i64>) -> tensor<5000xi64>
+  %2 = stablehlo.add %0, %1 : tensor<5000xi64>
+  %c = stablehlo.constant dense<13> : tensor<i64>
+  %3 = call @coupled_steps.remainder(%2, %c) : (tensor<5000xi64>, tensor<i64>) -> tensor<5000xi64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %4:3 = stablehlo.while(%iterArg = %c_1, %iterArg_3 = %c_0, %iterArg_4 = %3) : tensor<i64>, tensor<i64>, tensor<5000xi64>
+  cond {
+    %c_5 = stablehlo.constant dense<2> : tensor<i64>
+    %9 = stablehlo.compare LT, %iterArg, %c_5, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %9 : tensor<i1>
+  } do {
+    %9:2 = func.call @coupled_steps.closed_call(%iterArg_3, %iterArg_4) : (tensor<i64>, tensor<5000xi64>) -> (tensor<i64>, tensor<5000xi64>)
+    %c_5 = stablehlo.constant dense<1> : tensor<i64>
+    %10 = stablehlo.add %iterArg, %c_5 : tensor<i64>
+    stablehlo.return %10, %9#0, %9#1 : tensor<i64>, tensor<i64>, tensor<5000xi64>
+  }
+  %5 = stablehlo.slice %4#2 [0:5000:1024] : (tensor<5000xi64>) -> tensor<5xi64>
+  %6 = stablehlo.iota dim = 0 : tensor<5000xi64>
+  %7 = stablehlo.multiply %4#2, %6 : tensor<5000xi64>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %8 = stablehlo.reduce(%7 init: %c_2) applies stablehlo.add across dimensions = [0] : (tensor<5000xi64>, tensor<i64>) -> tensor<i64>
+  return %5, %8 : tensor<5xi64>, tensor<i64>
+}
+func.func private @coupled_steps.remainder(%arg0: tensor<5000xi64>, %arg1: tensor<i64>) -> tensor<5000xi64> {
+  %0 = stablehlo.convert %arg1 : tensor<i64>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare EQ, %0, %c, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_0 = stablehlo.constant dense<1> : tensor<i64>
+  %2 = call @coupled_steps._where(%1, %c_0, %0) : (tensor<i1>, tensor<i64>, tensor<i64>) -> tensor<i64>
+  %3 = stablehlo.broadcast_in_dim %2, dims = [] : (tensor<i64>) -> tensor<5000xi64>
+  %4 = stablehlo.remainder %arg0, %3 : tensor<5000xi64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %5 = stablehlo.broadcast_in_dim %c_1, dims = [] : (tensor<i64>) -> tensor<5000xi64>
+  %6 = stablehlo.compare NE, %4, %5, SIGNED : (tensor<5000xi64>, tensor<5000xi64>) -> tensor<5000xi1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %7 = stablehlo.broadcast_in_dim %c_2, dims = [] : (tensor<i64>) -> tensor<5000xi64>
+  %8 = stablehlo.compare LT, %4, %7, SIGNED : (tensor<5000xi64>, tensor<5000xi64>) -> tensor<5000xi1>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %9 = stablehlo.compare LT, %2, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %10 = stablehlo.broadcast_in_dim %9, dims = [] : (tensor<i1>) -> tensor<5000xi1>
+  %11 = stablehlo.compare NE, %8, %10, UNSIGNED : (tensor<5000xi1>, tensor<5000xi1>) -> tensor<5000xi1>
+  %12 = stablehlo.and %11, %6 : tensor<5000xi1>
+  %13 = stablehlo.broadcast_in_dim %2, dims = [] : (tensor<i64>) -> tensor<5000xi64>
+  %14 = stablehlo.add %4, %13 : tensor<5000xi64>
+  %15 = stablehlo.select %12, %14, %4 : tensor<5000xi1>, tensor<5000xi64>
+  return %15 : tensor<5000xi64>
+}
+func.func private @coupled_steps._where(%arg0: tensor<i1>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i64>
+  return %0 : tensor<i64>
+}
+func.func private @coupled_steps.closed_call(%arg0: tensor<i64>, %arg1: tensor<5000xi64>) -> (tensor<i64>, tensor<5000xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg0, %c : tensor<i64>
+  %1 = stablehlo.slice %arg1 [0:4999] : (tensor<5000xi64>) -> tensor<4999xi64>
+  %c_0 = stablehlo.constant dense<1> : tensor<i32>
+  %2 = stablehlo.broadcast_in_dim %c_0, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %3 = "stablehlo.scatter"(%arg1, %2, %1) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+  ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+    %4 = stablehlo.add %arg2, %arg3 : tensor<i64>
+    stablehlo.return %4 : tensor<i64>
+  }) : (tensor<5000xi64>, tensor<1xi32>, tensor<4999xi64>) -> tensor<5000xi64>
+  return %0, %3 : tensor<i64>, tensor<5000xi64>
+}

@@ -287,3 +287,211 @@ func.func private @masks.dynamic_update_index_in_dim_3(%arg0: tensor<4xf64>, %ar
   %1 = stablehlo.dynamic_update_slice %arg0, %0, %arg2 : (tensor<4xf64>, tensor<1xf64>, tensor<i64>) -> tensor<4xf64>
   return %1 : tensor<4xf64>
 }
+
+func.func @recurrence(%arg0: tensor<6x3xi32>) -> (tensor<6x3xi32>) attributes {
+  test.inputs = [
+    dense<[[-1, 6, 2], [-2, 5, 1], [-3, 4, 0], [-4, 3, -1], [6, 2, -2], [5, 1, -3]]> : tensor<6x3xi32>
+  ],
+  test.results = [
+    dense<[[-1, 4, 10], [-2, 1, 3], [-3, -2, -4], [-4, -5, -11], [6, 14, 26], [5, 11, 19]]> : tensor<6x3xi32>
+  ]
+} {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %0:3 = stablehlo.while(%iterArg = %c_0, %iterArg_1 = %c, %iterArg_2 = %arg0) : tensor<i64>, tensor<i64>, tensor<6x3xi32>
+  cond {
+    %c_3 = stablehlo.constant dense<2> : tensor<i64>
+    %1 = stablehlo.compare LT, %iterArg, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1:2 = func.call @recurrence.closed_call(%iterArg_1, %iterArg_2) : (tensor<i64>, tensor<6x3xi32>) -> (tensor<i64>, tensor<6x3xi32>)
+    %c_3 = stablehlo.constant dense<1> : tensor<i64>
+    %2 = stablehlo.add %iterArg, %c_3 : tensor<i64>
+    stablehlo.return %2, %1#0, %1#1 : tensor<i64>, tensor<i64>, tensor<6x3xi32>
+  }
+  return %0#2 : tensor<6x3xi32>
+}
+func.func private @recurrence.closed_call(%arg0: tensor<i64>, %arg1: tensor<6x3xi32>) -> (tensor<i64>, tensor<6x3xi32>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg0, %c : tensor<i64>
+  %1 = stablehlo.convert %arg0 : (tensor<i64>) -> tensor<i32>
+  %c_0 = stablehlo.constant dense<0> : tensor<i32>
+  %c_1 = stablehlo.constant dense<0> : tensor<i32>
+  %2 = stablehlo.compare LT, %c_0, %c_1, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i32>
+  %c_3 = stablehlo.constant dense<6> : tensor<i32>
+  %3 = stablehlo.add %c_2, %c_3 : tensor<i32>
+  %c_4 = stablehlo.constant dense<0> : tensor<i32>
+  %4 = stablehlo.select %2, %3, %c_4 : tensor<i1>, tensor<i32>
+  %c_5 = stablehlo.constant dense<0> : tensor<i32>
+  %5 = stablehlo.compare LT, %1, %c_5, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_6 = stablehlo.constant dense<3> : tensor<i32>
+  %6 = stablehlo.add %1, %c_6 : tensor<i32>
+  %7 = stablehlo.select %5, %6, %1 : tensor<i1>, tensor<i32>
+  %8 = stablehlo.dynamic_slice %arg1, %4, %7, sizes = [6, 1] : (tensor<6x3xi32>, tensor<i32>, tensor<i32>) -> tensor<6x1xi32>
+  %9 = stablehlo.reshape %8 : (tensor<6x1xi32>) -> tensor<6xi32>
+  %c_7 = stablehlo.constant dense<1> : tensor<i64>
+  %10 = stablehlo.subtract %arg0, %c_7 : tensor<i64>
+  %11 = stablehlo.convert %10 : (tensor<i64>) -> tensor<i32>
+  %c_8 = stablehlo.constant dense<0> : tensor<i32>
+  %c_9 = stablehlo.constant dense<0> : tensor<i32>
+  %12 = stablehlo.compare LT, %c_8, %c_9, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_10 = stablehlo.constant dense<0> : tensor<i32>
+  %c_11 = stablehlo.constant dense<6> : tensor<i32>
+  %13 = stablehlo.add %c_10, %c_11 : tensor<i32>
+  %c_12 = stablehlo.constant dense<0> : tensor<i32>
+  %14 = stablehlo.select %12, %13, %c_12 : tensor<i1>, tensor<i32>
+  %c_13 = stablehlo.constant dense<0> : tensor<i32>
+  %15 = stablehlo.compare LT, %11, %c_13, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_14 = stablehlo.constant dense<3> : tensor<i32>
+  %16 = stablehlo.add %11, %c_14 : tensor<i32>
+  %17 = stablehlo.select %15, %16, %11 : tensor<i1>, tensor<i32>
+  %18 = stablehlo.dynamic_slice %arg1, %14, %17, sizes = [6, 1] : (tensor<6x3xi32>, tensor<i32>, tensor<i32>) -> tensor<6x1xi32>
+  %19 = stablehlo.reshape %18 : (tensor<6x1xi32>) -> tensor<6xi32>
+  %c_15 = stablehlo.constant dense<2> : tensor<i32>
+  %20 = stablehlo.broadcast_in_dim %c_15, dims = [] : (tensor<i32>) -> tensor<6xi32>
+  %21 = stablehlo.multiply %20, %19 : tensor<6xi32>
+  %22 = stablehlo.add %9, %21 : tensor<6xi32>
+  %c_16 = stablehlo.constant dense<0> : tensor<i64>
+  %23 = stablehlo.compare LT, %arg0, %c_16, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_17 = stablehlo.constant dense<3> : tensor<i64>
+  %24 = stablehlo.add %arg0, %c_17 : tensor<i64>
+  %25 = stablehlo.select %23, %24, %arg0 : tensor<i1>, tensor<i64>
+  %26 = stablehlo.convert %25 : (tensor<i64>) -> tensor<i32>
+  %27 = stablehlo.broadcast_in_dim %26, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %28 = "stablehlo.scatter"(%arg1, %27, %22) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [1], scatter_dims_to_operand_dims = [1]>, unique_indices = true}> ({
+  ^bb0(%arg2: tensor<i32>, %arg3: tensor<i32>):
+    stablehlo.return %arg3 : tensor<i32>
+  }) : (tensor<6x3xi32>, tensor<1xi32>, tensor<6xi32>) -> tensor<6x3xi32>
+  return %0, %28 : tensor<i64>, tensor<6x3xi32>
+}
+
+func.func @smoothed_in_place(%arg0: tensor<2x7xi32>) -> (tensor<2x7xi32>) attributes {
+  test.inputs = [dense<[[-1, 6, 2, -2, 5, 1, -3], [4, 0, -4, 3, -1, 6, 2]]> : tensor<2x7xi32>],
+  test.results = [dense<[[-1, 4, 14, 2, 1, 11, -1], [4, 8, -4, -5, 5, 4, 14]]> : tensor<2x7xi32>]
+} {
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %0:3 = stablehlo.while(%iterArg = %c_0, %iterArg_1 = %c, %iterArg_2 = %arg0) : tensor<i64>, tensor<i64>, tensor<2x7xi32>
+  cond {
+    %c_3 = stablehlo.constant dense<2> : tensor<i64>
+    %1 = stablehlo.compare LT, %iterArg, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1:2 = func.call @smoothed_in_place.closed_call(%iterArg_1, %iterArg_2) : (tensor<i64>, tensor<2x7xi32>) -> (tensor<i64>, tensor<2x7xi32>)
+    %c_3 = stablehlo.constant dense<1> : tensor<i64>
+    %2 = stablehlo.add %iterArg, %c_3 : tensor<i64>
+    stablehlo.return %2, %1#0, %1#1 : tensor<i64>, tensor<i64>, tensor<2x7xi32>
+  }
+  return %0#2 : tensor<2x7xi32>
+}
+func.func private @smoothed_in_place.closed_call(%arg0: tensor<i64>, %arg1: tensor<2x7xi32>) -> (tensor<i64>, tensor<2x7xi32>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg0, %c : tensor<i64>
+  %1 = stablehlo.convert %arg0 : (tensor<i64>) -> tensor<i32>
+  %c_0 = stablehlo.constant dense<0> : tensor<i32>
+  %2 = stablehlo.compare LT, %1, %c_0, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_1 = stablehlo.constant dense<2> : tensor<i32>
+  %3 = stablehlo.add %1, %c_1 : tensor<i32>
+  %4 = stablehlo.select %2, %3, %1 : tensor<i1>, tensor<i32>
+  %c_2 = stablehlo.constant dense<1> : tensor<i32>
+  %c_3 = stablehlo.constant dense<0> : tensor<i32>
+  %5 = stablehlo.compare LT, %c_2, %c_3, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_4 = stablehlo.constant dense<1> : tensor<i32>
+  %c_5 = stablehlo.constant dense<7> : tensor<i32>
+  %6 = stablehlo.add %c_4, %c_5 : tensor<i32>
+  %c_6 = stablehlo.constant dense<1> : tensor<i32>
+  %7 = stablehlo.select %5, %6, %c_6 : tensor<i1>, tensor<i32>
+  %8 = stablehlo.dynamic_slice %arg1, %4, %7, sizes = [1, 6] : (tensor<2x7xi32>, tensor<i32>, tensor<i32>) -> tensor<1x6xi32>
+  %9 = stablehlo.reshape %8 : (tensor<1x6xi32>) -> tensor<6xi32>
+  %10 = stablehlo.convert %arg0 : (tensor<i64>) -> tensor<i32>
+  %c_7 = stablehlo.constant dense<0> : tensor<i32>
+  %11 = stablehlo.compare LT, %10, %c_7, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_8 = stablehlo.constant dense<2> : tensor<i32>
+  %12 = stablehlo.add %10, %c_8 : tensor<i32>
+  %13 = stablehlo.select %11, %12, %10 : tensor<i1>, tensor<i32>
+  %c_9 = stablehlo.constant dense<0> : tensor<i32>
+  %c_10 = stablehlo.constant dense<0> : tensor<i32>
+  %14 = stablehlo.compare LT, %c_9, %c_10, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_11 = stablehlo.constant dense<0> : tensor<i32>
+  %c_12 = stablehlo.constant dense<7> : tensor<i32>
+  %15 = stablehlo.add %c_11, %c_12 : tensor<i32>
+  %c_13 = stablehlo.constant dense<0> : tensor<i32>
+  %16 = stablehlo.select %14, %15, %c_13 : tensor<i1>, tensor<i32>
+  %17 = stablehlo.dynamic_slice %arg1, %13, %16, sizes = [1, 6] : (tensor<2x7xi32>, tensor<i32>, tensor<i32>) -> tensor<1x6xi32>
+  %18 = stablehlo.reshape %17 : (tensor<1x6xi32>) -> tensor<6xi32>
+  %c_14 = stablehlo.constant dense<2> : tensor<i32>
+  %19 = stablehlo.broadcast_in_dim %c_14, dims = [] : (tensor<i32>) -> tensor<6xi32>
+  %20 = stablehlo.multiply %19, %18 : tensor<6xi32>
+  %21 = stablehlo.add %9, %20 : tensor<6xi32>
+  %c_15 = stablehlo.constant dense<0> : tensor<i64>
+  %22 = stablehlo.compare LT, %arg0, %c_15, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_16 = stablehlo.constant dense<2> : tensor<i64>
+  %23 = stablehlo.add %arg0, %c_16 : tensor<i64>
+  %24 = stablehlo.select %22, %23, %arg0 : tensor<i1>, tensor<i64>
+  %25 = stablehlo.convert %24 : (tensor<i64>) -> tensor<i32>
+  %26 = stablehlo.broadcast_in_dim %25, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %c_17 = stablehlo.constant dense<1> : tensor<i32>
+  %27 = stablehlo.broadcast_in_dim %c_17, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %28 = stablehlo.concatenate %26, %27, dim = 0 : (tensor<1xi32>, tensor<1xi32>) -> tensor<2xi32>
+  %29 = "stablehlo.scatter"(%arg1, %28, %21) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0, 1]>, unique_indices = true}> ({
+  ^bb0(%arg2: tensor<i32>, %arg3: tensor<i32>):
+    stablehlo.return %arg3 : tensor<i32>
+  }) : (tensor<2x7xi32>, tensor<2xi32>, tensor<6xi32>) -> tensor<2x7xi32>
+  return %0, %29 : tensor<i64>, tensor<2x7xi32>
+}
+
+func.func @triangle(%arg0: tensor<40xi64>) -> (tensor<40xi64>) attributes {
+  test.inputs = [
+    dense<[1, 36, 4, 4, 25, 1, 9, 16, 0, 16, 9, 1, 36, 4, 4, 25, 1, 9, 16, 0, 16, 9, 1, 36, 4, 4, 25, 1, 9, 16, 0, 16, 9, 1, 36, 4, 4, 25, 1, 9]> : tensor<40xi64>
+  ],
+  test.results = [
+    dense<[1, 37, 42, 84, 189, 354, 716, 1439, 2862, 5740, 11473, 22938, 45911, 91790, 183580, 367181, 734338, 1468684, 2937375, 5874734, 11749484, 23498961, 46997914, 93995863, 187991694, 375983388, 751966797, 1503933570, 3007867148, 6015734303, 12031468590, 24062937196, 48125874385, 96251748762, 192503497559, 385006995086, 770013990172, 1540027980365, 3080055960706, 6160111921420]> : tensor<40xi64>
+  ]
+} {
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %0:3 = stablehlo.while(%iterArg = %c_0, %iterArg_1 = %c, %iterArg_2 = %arg0) : tensor<i64>, tensor<i64>, tensor<40xi64>
+  cond {
+    %c_3 = stablehlo.constant dense<40> : tensor<i64>
+    %1 = stablehlo.compare LT, %iterArg, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1:2 = func.call @triangle.closed_call(%iterArg_1, %iterArg_2) : (tensor<i64>, tensor<40xi64>) -> (tensor<i64>, tensor<40xi64>)
+    %c_3 = stablehlo.constant dense<1> : tensor<i64>
+    %2 = stablehlo.add %iterArg, %c_3 : tensor<i64>
+    stablehlo.return %2, %1#0, %1#1 : tensor<i64>, tensor<i64>, tensor<40xi64>
+  }
+  return %0#2 : tensor<40xi64>
+}
+func.func private @triangle.closed_call(%arg0: tensor<i64>, %arg1: tensor<40xi64>) -> (tensor<i64>, tensor<40xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg0, %c : tensor<i64>
+  %1 = stablehlo.iota dim = 0 : tensor<40xi64>
+  %2 = stablehlo.convert %arg0 : tensor<i64>
+  %3 = stablehlo.broadcast_in_dim %2, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %4 = stablehlo.compare LT, %1, %3, SIGNED : (tensor<40xi64>, tensor<40xi64>) -> tensor<40xi1>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %5 = call @triangle._where(%4, %arg1, %c_0) : (tensor<40xi1>, tensor<40xi64>, tensor<i64>) -> tensor<40xi64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %6 = stablehlo.reduce(%5 init: %c_1) applies stablehlo.add across dimensions = [0] : (tensor<40xi64>, tensor<i64>) -> tensor<i64>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %7 = stablehlo.compare LT, %arg0, %c_2, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_3 = stablehlo.constant dense<40> : tensor<i64>
+  %8 = stablehlo.add %arg0, %c_3 : tensor<i64>
+  %9 = stablehlo.select %7, %8, %arg0 : tensor<i1>, tensor<i64>
+  %10 = stablehlo.convert %9 : (tensor<i64>) -> tensor<i32>
+  %11 = stablehlo.broadcast_in_dim %10, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %12 = "stablehlo.scatter"(%arg1, %11, %6) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+  ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+    %13 = stablehlo.add %arg2, %arg3 : tensor<i64>
+    stablehlo.return %13 : tensor<i64>
+  }) : (tensor<40xi64>, tensor<1xi32>, tensor<i64>) -> tensor<40xi64>
+  return %0, %12 : tensor<i64>, tensor<40xi64>
+}
+func.func private @triangle._where(%arg0: tensor<40xi1>, %arg1: tensor<40xi64>, %arg2: tensor<i64>) -> tensor<40xi64> {
+  %0 = stablehlo.convert %arg2 : tensor<i64>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [] : (tensor<i64>) -> tensor<40xi64>
+  %2 = stablehlo.select %arg0, %arg1, %1 : tensor<40xi1>, tensor<40xi64>
+  return %2 : tensor<40xi64>
+}

@@ -71,6 +71,19 @@ impl<'k> Counts<'k> {
         signed
     }
 
+    /// The position from 0 to `most` that is nearest to the integer `x` of type `element`.
+    pub(crate) fn clamped(&self, x: Expr<'k>, element: Element, most: i64) -> AffineForm {
+        let value = x.value();
+        let (is_known, all) = self
+            .ask(|known, module| (known.form(module, value).is_some(), Interval::of_type(module, module.ty(value))));
+        if is_known || most == 0 || i128::from(most) > all.max {
+            return self.clamp(self.position(x, element), 0, most);
+        }
+        // Narrow integers have more lanes, and not every processor has a minimum of wide ones.
+        let inside = if element.class == Class::Unsigned { x.umin(most) } else { x.smax(0).smin(most) };
+        self.index(inside.cast(Type::INDEX), Interval::new(0, most))
+    }
+
     /// The number from `least` to `most` that is nearest to `form`.
     pub(crate) fn clamp(&self, form: AffineForm, least: i64, most: i64) -> AffineForm {
         let (range, limits) = (self.range(&form), Interval::new(least, most));

@@ -6,53 +6,52 @@ use hashbrown::HashMap;
 use tightloop_ir::dialect::func;
 use tightloop_ir::{Attr, Module, Op, OpKind, Type, Value};
 
+/// Larger regions are not compared, so that nested ones take no quadratic time.
+const MAX_OPS: usize = 256;
+
 /// All that the results of an op follow from.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key(Vec<Token>);
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Token {
-    Op(OpKind),
+    /// With the number of its regions, each of which ends at its terminator.
+    Op(OpKind, usize),
     Property(Box<str>, Attr),
     Type(Type),
     /// What an operand has been converted to.
     Value(Value),
     Array(usize),
-    /// A value of the op's region, by the order of definition.
+    /// A value of the op's regions, by the order of definition.
     Local(usize),
 }
 
 impl Key {
-    /// `None` for a call, whose ops are looked up one by one, and for an op whose regions are not one plain block.
+    /// `None` for a call, whose ops are looked up one by one, and for an op with very large regions.
     pub(crate) fn of(module: &Module, op: Op, converted: impl Fn(Value) -> Vec<Token>) -> Option<Self> {
-        let mut blocks = module.child_blocks(op);
-        let (body, mut tokens, mut locals) = (blocks.next(), Vec::new(), Vec::new());
-        let inner = || body.into_iter().flat_map(|body| module.ops(body));
-        let is_plain = blocks.next().is_none()
-            && inner().nth(MAX_INNER_OPS).is_none()
-            && inner().all(|op| module.regions(op).is_empty());
-        if module.kind(op) == func::CALL || !is_plain {
+        if module.kind(op) == func::CALL || module.walk(op).nth(MAX_OPS).is_some() {
             return None;
         }
-        locals.extend(body.into_iter().flat_map(|body| module.arguments(body)));
-        for op in inner().chain([op]) {
-            tokens.push(Token::Op(module.kind(op)));
-            tokens.extend(module.properties(op).map(|(name, attr)| Token::Property(name.into(), attr)));
-            for &operand in module.operands(op) {
-                match locals.iter().position(|&local| local == operand) {
-                    Some(position) => tokens.push(Token::Local(position)),
+        let (mut tokens, mut locals) = (Vec::new(), HashMap::new());
+        for inner in module.walk(op) {
+            tokens.push(Token::Op(module.kind(inner), module.regions(inner).len()));
+            tokens.extend(module.properties(inner).map(|(name, attr)| Token::Property(name.into(), attr)));
+            for &operand in module.operands(inner) {
+                tokens.push(Token::Type(module.ty(operand)));
+                match locals.get(&operand) {
+                    Some(&number) => tokens.push(Token::Local(number)),
                     None => tokens.extend(converted(operand)),
                 }
             }
-            tokens.extend(module.operands(op).iter().chain(module.results(op)).map(|&it| Token::Type(module.ty(it))));
-            locals.extend_from_slice(module.results(op));
+            let arguments = module.child_blocks(inner).flat_map(|block| module.arguments(block));
+            for &value in module.results(inner).iter().chain(arguments) {
+                tokens.push(Token::Type(module.ty(value)));
+                locals.extend((!module.regions(op).is_empty()).then_some((value, locals.len())));
+            }
         }
         Some(Self(tokens))
     }
 }
-
-/// A reducer with more ops is not worth comparing.
-const MAX_INNER_OPS: usize = 32;
 
 /// The results of the ops so far, in the regions that are open.
 #[derive(Default)]

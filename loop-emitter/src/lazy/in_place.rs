@@ -196,7 +196,7 @@ impl<'k> Lazy<'k> {
 fn each_element<'k>(array: Lazy<'k>, body: impl Fn(&Index<'k>, Expr<'k>)) {
     let (b, shape) = (array.builder(), Shape::from(array.shape().extents()));
     let Some(indices) = crate::stage::few_indices(&shape.detach(b).0) else {
-        return LoopEmitter::new(b, shape).for_each(|index| body(index, array.within(index)));
+        return LoopEmitter::new(b, &shape).only(&shape.wide_dims()).for_each(|index| body(index, array.within(index)));
     };
     let indices = Vec::from_iter(indices.into_iter().map(|index| Index::new(b, index)));
     let elements = Vec::from_iter(indices.iter().map(|index| array.within(index)));

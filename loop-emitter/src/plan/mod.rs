@@ -5,12 +5,14 @@
 //! move (`choice`), and to emit the one or the other (`lower`). It knows no target, and leaves the order of loops within
 //! a nest to the optimizer.
 
+mod batches;
 mod borders;
 mod bounds;
 mod choice;
 mod columns;
 mod copy;
 mod cost;
+mod hazards;
 mod indices;
 mod loops;
 mod lower;
@@ -86,6 +88,7 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
     // These change which fault comes first, or whether one comes from an element that is masked out.
     if are_all_pure && !stages.iter().any(|&stage| summaries.get(stage).may_fault) {
         reductions::share_loops(rewriter, func);
+        batches::cut_all(rewriter, func, &lowering.nests);
         columns::go_by_rows(rewriter, &lowering.nests);
         masks::split_all(rewriter, &mut lowering.indices, func, &lowering.nests);
     }

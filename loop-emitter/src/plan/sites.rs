@@ -7,6 +7,7 @@ use tightloop_ir::{Block, InsertionPoint, Module, Op, Rewriter};
 
 use super::bounds::form;
 use super::cost;
+use super::hazards::is_harmless;
 use super::indices::{Indices, counters_in};
 use super::loops::{Nests, precedes, split_at_division, unit_range};
 use super::summary::{Purity, Summary};
@@ -162,7 +163,9 @@ impl Site {
             let written = module.operands(store)[2..].iter().map(|&at| form(module, at));
             module.contains(statement, self.at.0) && written.eq(self.index.iter().cloned())
         };
-        !precedes(module, self.at.0, statement) && !nests.writes.get(&statement).is_some_and(is_written_next)
+        !precedes(module, self.at.0, statement)
+            && !nests.writes.get(&statement).is_some_and(is_written_next)
+            && !is_harmless(module, statement, self.at)
     }
 
     /// If the loops of `path[depth..]` run this read on every element in `dims` of `extents`: the loops that do, in that

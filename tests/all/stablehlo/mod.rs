@@ -2,6 +2,7 @@
 //! attributes. Those come from XLA, or where it departs from the specification, from NumPy and SciPy.
 
 mod errors;
+mod plans;
 mod weights;
 
 use std::fs;

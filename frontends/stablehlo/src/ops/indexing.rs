@@ -2,7 +2,7 @@
 
 use tightloop_interfaces::internal::{AffineForm, Interval};
 use tightloop_ir::internal::text::commas;
-use tightloop_ir::{Expr, Module, Value};
+use tightloop_ir::{Builder, Expr, Module, Value};
 use tightloop_loop_emitter::{Extent, LoopEmitter, Shape};
 
 use super::reducer::Reducer;
@@ -67,8 +67,11 @@ impl DynamicSlice {
     }
 
     fn starts<'k>(&self, cx: &Converter<'k>, given: &[Data<'k>]) -> Vec<AffineForm> {
-        let positions = given.iter().map(|start| cx.counts.position(start.scalar(), self.start));
-        positions.zip(&self.lasts).map(|(position, &last)| cx.counts.clamp(position, 0, last)).collect()
+        given
+            .iter()
+            .zip(&self.lasts)
+            .map(|(start, &last)| cx.counts.clamped(start.scalar(), self.start, last))
+            .collect()
     }
 }
 
@@ -137,8 +140,15 @@ impl<'m> Slices<'m> {
         Ok(Self { indices, listed, vector_dim, window_dims: window.1.to_vec(), spanned_dims, batch_dims, starts })
     }
 
-    /// Where the slice at `batch` starts in each dimension of the operand, for those that `indices` decides.
-    fn start<'k>(&self, cx: &Converter<'k>, indices: Data<'k>, batch: &[Expr<'k>]) -> Vec<AffineForm> {
+    /// Where the slice at `batch` starts in each dimension of the operand, for those that `indices` decides. If there are
+    /// `lasts`, it is clamped to those.
+    fn start<'k>(
+        &self,
+        cx: &Converter<'k>,
+        indices: Data<'k>,
+        batch: &[Expr<'k>],
+        lasts: Option<&[i64]>,
+    ) -> Vec<AffineForm> {
         let entry = |entry: usize| {
             if let Some(listed) = self.listed.and_then(|parts| cx.data(&parts[entry..=entry])[0].as_splat()) {
                 return listed;
@@ -149,11 +159,14 @@ impl<'m> Slices<'m> {
             }
             indices.at(&index)
         };
-        let coordinate = |start: &Start| match *start {
-            Start::Indexed(position) => cx.counts.position(entry(position), self.indices.element),
+        let coordinate = |(dim, start): (usize, &Start)| match (*start, lasts) {
+            (Start::Indexed(position), Some(lasts)) => {
+                cx.counts.clamped(entry(position), self.indices.element, lasts[dim])
+            }
+            (Start::Indexed(position), None) => cx.counts.position(entry(position), self.indices.element),
             _ => 0.into(),
         };
-        self.starts.iter().map(coordinate).collect()
+        self.starts.iter().enumerate().map(coordinate).collect()
     }
 
     /// The index in the operand that is `offsets` into the slice at `batch`, which has this `start`.
@@ -199,8 +212,8 @@ pub(crate) fn gather(op: Site<'_>) -> Checked<Meaning<'_>> {
     }
     formula(result, move |cx, operands, index| {
         let batch = pick(index, &slices.batch_dims);
-        let clamp = |(dim, start): (usize, _)| cx.counts.clamp(start, 0, x.shape[dim] - sizes[dim].max(1));
-        let start = Vec::from_iter(slices.start(cx, operands[1], &batch).into_iter().enumerate().map(clamp));
+        let lasts = Vec::from_iter(x.shape.iter().zip(&sizes).map(|(whole, &part)| whole - part.max(1)));
+        let start = slices.start(cx, operands[1], &batch, Some(&lasts));
         operands[0].at(&slices.within(cx, &batch, &start, &pick(index, &slices.window_dims)))
     })
 }
@@ -245,6 +258,11 @@ pub(crate) fn scatter(op: Site<'_>) -> Checked<Meaning<'_>> {
     })
 }
 
+/// Emits loops over `shape`, but none of one trip.
+fn for_each_index<'k>(b: Builder<'k>, shape: Shape<'k>, body: impl FnOnce(&[Expr<'k>])) {
+    LoopEmitter::new(b, &shape).only(&shape.wide_dims()).fold((), |index, ()| body(index));
+}
+
 /// Where a scatter puts its updates.
 #[derive(Clone, Copy)]
 struct Scatter<'a, 'k> {
@@ -281,7 +299,7 @@ impl<'k> Scatter<'_, 'k> {
         if !slices.batch_dims.is_empty() || !(is_whole || replaces) {
             return None;
         }
-        let start = slices.start(cx, self.indices, &[]);
+        let start = slices.start(cx, self.indices, &[], None);
         let as_part = |update: &Data<'k>| match self.update_shape == part {
             true => *update,
             false => cx.tabulate(&part, |index| update.at(&pick(index, &slices.spanned_dims))),
@@ -307,8 +325,8 @@ impl<'k> Scatter<'_, 'k> {
     fn for_each_update(&self, mut body: impl FnMut(&[Expr<'k>], &[Expr<'k>])) {
         let (Self { cx, slices, shape, .. }, part) = (*self, self.part());
         let (b, counts) = (cx.b, &cx.counts);
-        LoopEmitter::new(b, shape_of(&pick(self.update_shape, &slices.batch_dims))).for_each(|batch| {
-            let start = slices.start(cx, self.indices, batch);
+        for_each_index(b, shape_of(&pick(self.update_shape, &slices.batch_dims)), |batch| {
+            let start = slices.start(cx, self.indices, batch, None);
             // The first offset that is inside, and how many are.
             let clip = |&dim: &usize| {
                 // Further out than this, a start drops the whole slice just the same.
@@ -322,7 +340,7 @@ impl<'k> Scatter<'_, 'k> {
             };
             let mut apply_slice = || {
                 let (firsts, lengths): (Vec<_>, Vec<_>) = slices.spanned_dims.iter().map(clip).unzip();
-                LoopEmitter::new(b, Shape::new(lengths)).for_each(|steps| {
+                for_each_index(b, Shape::new(lengths), |steps| {
                     let offsets =
                         Vec::from_iter(steps.iter().zip(&firsts).map(|(&step, first)| shifted(cx, step, first)));
                     body(&slices.within(cx, batch, &start, &offsets), &slices.among(batch, &offsets));

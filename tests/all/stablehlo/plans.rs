@@ -1,0 +1,43 @@
+//! What the forms that JAX writes become. Their results are checked with those of the other functions.
+
+use tightloop::stablehlo;
+
+use super::{files, read};
+
+/// The loops of the function `name` in `tests/stablehlo`, as text.
+fn loops_of(name: &str) -> String {
+    let start = format!("func.func @{name}(");
+    let files = files("stablehlo");
+    let mut functions = files.iter().flat_map(|(_, text)| text.split("\n\n"));
+    let function = functions.find(|function| function.starts_with(&start)).unwrap();
+    stablehlo::convert(read(function).unwrap()).unwrap().to_string()
+}
+
+#[test]
+fn a_scan_is_a_counted_loop_with_no_clamps() {
+    let loops = loops_of("scan");
+    assert!(!loops.contains("scf.while") && !loops.contains("arith.minsi"), "{loops}");
+}
+
+#[test]
+fn a_part_is_updated_without_a_copy_unless_it_reads_what_it_has_changed() {
+    assert_eq!(loops_of("recurrence").matches("is stored").count(), 0);
+    assert_eq!(loops_of("smoothed_in_place").matches("is stored").count(), 1);
+}
+
+#[test]
+fn a_mask_becomes_the_bounds_of_its_loop() {
+    let loops = loops_of("triangle");
+    assert!(!loops.contains("arith.select"), "{loops}");
+}
+
+#[test]
+fn independent_rows_go_through_a_loop_in_blocks() {
+    assert_eq!(loops_of("batched_steps").matches("since they are independent").count(), 2);
+    assert_eq!(loops_of("coupled_steps").matches("since they are independent").count(), 0);
+}
+
+#[test]
+fn large_columns_are_summed_by_rows() {
+    assert!(loops_of("down_columns").contains("goes by rows"));
+}
