@@ -16,6 +16,7 @@ pub struct Machine {
     widest_doubled_lane: u32,
     first_cache_bytes: u32,
     cache_line_bytes: u32,
+    is_miniature: bool,
 }
 
 /// The basic operations of IEEE 754, and what a few of them make.
@@ -41,6 +42,7 @@ impl Default for Machine {
             widest_doubled_lane: 32,
             first_cache_bytes: 32 << 10,
             cache_line_bytes: 64,
+            is_miniature: false,
         }
     }
 }
@@ -92,6 +94,13 @@ impl Machine {
         Self { widest_doubled_lane: bits, ..self }
     }
 
+    /// Makes passes act as if caches held a few elements and starting a loop cost nothing. Tests use this to take small
+    /// programs through the rewrites that pay only on large ones.
+    #[must_use]
+    pub fn with_miniature_sizes(self, is_miniature: bool) -> Self {
+        Self { is_miniature, ..self }
+    }
+
     /// Sets the sizes of the first-level data cache and of its lines.
     #[must_use]
     pub fn with_first_cache(self, bytes: u32, line_bytes: u32) -> Self {
@@ -125,6 +134,11 @@ impl Machine {
     /// Whether gathering lanes of this size beats a load for each.
     pub fn has_fast_gather(self, lane_bits: u32) -> bool {
         self.has_fast_gather && lane_bits >= 32
+    }
+
+    /// See [`Self::with_miniature_sizes`].
+    pub fn is_miniature(self) -> bool {
+        self.is_miniature
     }
 
     /// The size of a cache line.

@@ -7,6 +7,7 @@ use tightloop_ir::{
 };
 
 use crate::Loop;
+use crate::index::Interval;
 
 /// How an op from another crate says that it is safe on the operands that it has. An op that is safe on all operands
 /// has [`Traits::SPECULATABLE`] instead.
@@ -116,8 +117,12 @@ fn range(module: &Module, index: Mixed) -> Option<(i64, Mixed)> {
 
 /// Whether `extent` indices from `first` on lie inside dimension `dim` of `base`.
 fn fits(module: &Module, first: Mixed, extent: i64, base: Value, dim: usize) -> bool {
-    let Some((0.., end)) = range(module, first) else { return false };
     let Some(&size) = module.shape(module.ty(base)).and_then(|shape| shape.get(dim)) else { return false };
+    let is_within = |first| Interval::of(module, first).is_within(Interval::new(0, size.saturating_sub(extent)));
+    if size != DYNAMIC && first.as_value().is_some_and(is_within) {
+        return true;
+    }
+    let Some((0.., end)) = range(module, first) else { return false };
     if let Some(end) = end.as_constant(module) {
         return size != DYNAMIC && i128::from(end) - 1 + i128::from(extent) <= i128::from(size);
     }

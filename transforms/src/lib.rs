@@ -21,7 +21,10 @@ pub use driver::pipeline::{Observer, Pipeline};
 pub use loops::licm::Licm;
 pub use loops::subsets::{SubsetHoisting, hoist_subsets};
 #[doc(hidden)]
-pub use loops::{nest::VectorizeLoops, promote::PromoteMemory, unroll::UnrollLoops};
+pub use loops::{
+    contraction::TileContractions, nest::VectorizeLoops, promote::PromoteMemory, ranges::SplitRanges,
+    solves::BlockSolves, strides::FollowStrides, unroll::UnrollLoops,
+};
 pub use lower::{ExpandOps, LowerAffine};
 #[doc(hidden)]
 pub use lower::{LowerParallel, LowerVector};

@@ -93,7 +93,7 @@ impl Record {
         self.sizes.iter().zip(&self.strides).rev().try_fold(1, grow).is_some()
     }
 
-    /// Copies the elements in row-major order. Strides of zero can make that take years, so it asks `poll` on the way.
+    /// Copies the elements as if in row-major order. Strides of zero can make that take years, so it asks `poll`.
     ///
     /// # Safety
     /// Both have the same sizes and elements of `bytes`, and those of `to` may be written.
@@ -111,6 +111,9 @@ impl Record {
             outer -= 1;
             run = run.wrapping_mul(self.sizes[outer]);
         }
+        // Elements that stand alone move a plane at a time instead, in loops that know their size.
+        let by_planes = (run == 1 && outer > 0 && !is_boolean).then(|| Plane::of([self, to], outer, bytes)).flatten();
+        outer -= by_planes.as_ref().map_or(0, |plane| plane.rank);
         let mut index: SmallVec<[i64; 4]> = smallvec![0; outer];
         let mut more = !self.is_empty();
         while more {
@@ -119,8 +122,12 @@ impl Record {
                 let steps = index.iter().zip(&record.strides).map(|(&index, &stride)| index.wrapping_mul(stride));
                 record.address(steps.fold(record.offset, i64::wrapping_add), bytes)
             });
-            // SAFETY: each run consists of elements of its memref. They may overlap.
-            unsafe { target.copy_from(source, run as usize * bytes) };
+            match &by_planes {
+                // SAFETY: these are the first elements of a plane of each memref.
+                Some(plane) => unsafe { plane.copy(source, target, &poll) }?,
+                // SAFETY: each run consists of elements of its memref. They may overlap.
+                None => unsafe { target.copy_from(source, run as usize * bytes) },
+            }
             if is_boolean {
                 // A dangling source may hold any bytes, and the target may be the host's `bool`s.
                 // SAFETY: these are the bytes that were just written.
@@ -136,5 +143,95 @@ impl Record {
 
     pub(super) fn address(&self, position: i64, element_bytes: usize) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.base.wrapping_add((position as usize).wrapping_mul(element_bytes)))
+    }
+}
+
+/// The last one or two dimensions of a copy.
+struct Plane {
+    rank: usize,
+    sizes: [i64; 2],
+    /// Of the source and of the target, in bytes.
+    strides: [[i64; 2]; 2],
+    /// Whether to go down the columns of a few rows at a time, which is how one of the two lies in memory.
+    by_columns: bool,
+    copy_line: unsafe fn(*const u8, *mut u8, [i64; 2], i64),
+}
+
+impl Plane {
+    const ROWS: i64 = 32;
+    const ELEMENTS_BETWEEN_POLLS: i64 = 1 << 16;
+
+    /// The plane that ends with the dimension before `end`.
+    fn of(records @ [from, to]: [&Record; 2], end: usize, bytes: usize) -> Option<Plane> {
+        let copy_line = match bytes {
+            1 => copy_line::<u8>,
+            2 => copy_line::<u16>,
+            4 => copy_line::<u32>,
+            8 => copy_line::<u64>,
+            _ => return None,
+        };
+        let last_two = |all: &[i64], missing| [end.checked_sub(2).map_or(missing, |row| all[row]), all[end - 1]];
+        let strides = records.map(|it| last_two(&it.strides, 0).map(|stride| stride.wrapping_mul(bytes as i64)));
+        let lies_by_columns = |[down, across]: &[i64; 2]| (1..across.unsigned_abs()).contains(&down.unsigned_abs());
+        let order_is_free = || {
+            let [a, b] =
+                records.map(|it| it.span().map(|at| at.saturating_mul(bytes as i128).saturating_add(it.base as i128)));
+            (b[0].saturating_sub(a[1]) >= bytes as i128 || a[0].saturating_sub(b[1]) >= bytes as i128)
+                && to.has_distinct_elements()
+        };
+        let by_columns = strides.iter().any(lies_by_columns) && !from.is_empty() && order_is_free();
+        Some(Plane { rank: end.min(2), sizes: last_two(&from.sizes, 1), strides, by_columns, copy_line })
+    }
+
+    /// # Safety
+    /// The pointers are to the first elements of this plane in the records that it was made of.
+    unsafe fn copy(&self, from: *const u8, to: *mut u8, poll: impl Fn() -> Result<(), Trap>) -> Result<(), Trap> {
+        let [rows, columns] = self.sizes;
+        let line = |at: [i64; 2], along: usize, count: i64| {
+            let [a, b] =
+                self.strides.map(|it| at[0].wrapping_mul(it[0]).wrapping_add(at[1].wrapping_mul(it[1])) as isize);
+            // SAFETY: the loops below stay within the sizes.
+            unsafe {
+                (self.copy_line)(
+                    from.wrapping_offset(a),
+                    to.wrapping_offset(b),
+                    self.strides.map(|it| it[along]),
+                    count,
+                )
+            }
+        };
+        let height = if self.by_columns { Self::ROWS } else { 1 };
+        for row in (0..rows).step_by(height as usize) {
+            for first in (0..columns).step_by(Self::ELEMENTS_BETWEEN_POLLS as usize) {
+                poll()?;
+                let width = (columns - first).min(Self::ELEMENTS_BETWEEN_POLLS);
+                if self.by_columns {
+                    (first..first + width).for_each(|column| line([row, column], 0, height.min(rows - row)));
+                } else {
+                    line([row, first], 1, width);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Copies `count` elements, at least one, which are `strides` bytes apart in the source and in the target.
+///
+/// # Safety
+/// All of them may be read, and those of the target written.
+unsafe fn copy_line<T: Copy>(from: *const u8, to: *mut u8, strides: [i64; 2], count: i64) {
+    let at = |position: i64, side: usize| position.wrapping_mul(strides[side]) as isize;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if strides == [0, size_of::<T>() as i64] {
+            let element = from.cast::<T>().read_unaligned();
+            (0..count as usize).for_each(|position| to.cast::<T>().add(position).write_unaligned(element));
+        } else {
+            for position in 0..count {
+                let element = from.wrapping_offset(at(position, 0)).cast::<T>().read_unaligned();
+                to.wrapping_offset(at(position, 1)).cast::<T>().write_unaligned(element);
+            }
+        }
     }
 }

@@ -15,7 +15,7 @@ func.func @reads_ahead(%n: index, %a: memref<?xi32>) {
 
 func.func @reads_what_it_just_wrote(%n: index, %a: memref<?xi32>) {
   %c1 = arith.constant 1 : index
-  scf.for %i = %c1 to %n step %c1 { // remark: may depend on the one before
+  scf.for %i = %c1 to %n step %c1 { // remark: keeps in a register what one iteration stores
     %before = arith.subi %i, %c1 : index
     %x = memref.load %a[%before] : memref<?xi32>
     %y = memref.load %a[%i] : memref<?xi32>
@@ -42,7 +42,7 @@ func.func @histogram(%n: index, %at: memref<?xi8>, %counts: memref<256xi32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %one = arith.constant 1 : i32
-  scf.for %i = %c0 to %n step %c1 { // remark: may depend on the one before
+  scf.for %i = %c0 to %n step %c1 { // remark: may depend on an earlier one
     %byte = memref.load %at[%i] : memref<?xi8>
     %j = arith.index_castui %byte : i8 to index
     %old = memref.load %counts[%j] : memref<256xi32>

@@ -1,5 +1,6 @@
 //! Differential testing: whatever the interpreter defines for a program, every pass and every way of compiling it
-//! must give too. Where the interpreter faults they may give anything, so long as they return.
+//! must give too. Where it faults on a store that is out of range, so must they. Where it faults otherwise they may
+//! give anything, so long as they return.
 
 mod generate;
 mod inputs;
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) use generate::generate;
 use inputs::Argument;
 pub(crate) use shrink::shrink;
+use tightloop::ir::dialect::{memref, vector};
 use tightloop::transforms::{Observer, PassInfo};
 use tightloop::{Arg, HostFunctions, Interpreter, Jit, JitBuilder, Module, OptLevel, Pipeline, Scalar, Trap, TrapKind};
 
@@ -58,7 +60,13 @@ impl Engine {
             let pipeline = Pipeline::parse(&name).expect("the pass exists").verify_each(false);
             Self { name, method: Method::Passes(pipeline), printed: Printed::default() }
         };
-        PassInfo::all().map(|pass| pass.name().to_owned()).chain(wider).map(engine).collect()
+        let pipeline = Pipeline::optimizing(tightloop::transforms::Target::default().with_miniature_sizes(true));
+        let miniature = Self {
+            method: Method::Passes(pipeline),
+            name: "optimize in miniature".into(),
+            printed: Printed::default(),
+        };
+        PassInfo::all().map(|pass| pass.name().to_owned()).chain(wider).map(engine).chain([miniature]).collect()
     }
 
     /// `-O0`, `-O2` at each width, with threads, and for the oldest x86-64.
@@ -68,6 +76,11 @@ impl Engine {
             Self { name, method: Method::Compiled(Box::new(builder.host_functions(printed.runner()).build())), printed }
         };
         let mut builders = optimizing_jits();
+        for bits in [256, 512] {
+            let target = tightloop::transforms::Target::default().with_vector_bits(bits).with_masked_access(Some(32));
+            let pipeline = Pipeline::optimizing(target.with_vector_registers(bits / 16).with_miniature_sizes(true));
+            builders.push((format!("-O2 in miniature at {bits} bits"), Jit::builder().pipeline(pipeline)));
+        }
         builders.push(("-O2 with threads".into(), Jit::builder().eager_threads(2)));
         builders.push(("-O0 with threads".into(), Jit::builder().opt_level(OptLevel::Lowering).eager_threads(2)));
         builders.push(("-O0".into(), Jit::builder().opt_level(OptLevel::Lowering)));
@@ -157,8 +170,15 @@ pub(crate) struct Case {
 struct Round {
     number: u64,
     arguments: Vec<Argument>,
-    /// `None` if the call faults or shows poison.
-    expected: Option<Outcome>,
+    expected: Expected,
+}
+
+enum Expected {
+    Outcome(Outcome),
+    /// Some fault, since a store is out of range and no pass may drop that.
+    Fault(Trap),
+    /// The call shows poison, or faults at an op that may be removed.
+    Anything,
 }
 
 struct Outcome {
@@ -177,10 +197,13 @@ impl Case {
     pub(crate) fn new(module: Module, rounds: impl IntoIterator<Item = u64>) -> Self {
         let round = |number| {
             let arguments = inputs::arguments(&module, number);
-            match interpret(&module, &arguments, true) {
-                Err(trap) if trap.kind() == TrapKind::Cancelled => None,
-                outcome => Some(Round { number, arguments, expected: outcome.ok() }),
-            }
+            let expected = match interpret(&module, &arguments, true) {
+                Ok(outcome) => Expected::Outcome(outcome),
+                Err(trap) if trap.kind() == TrapKind::Cancelled => return None,
+                Err(trap) if is_stray_store(&module, &trap) => Expected::Fault(trap),
+                Err(_) => Expected::Anything,
+            };
+            Some(Round { number, arguments, expected })
         };
         Self { rounds: rounds.into_iter().filter_map(round).collect(), module }
     }
@@ -192,7 +215,7 @@ impl Case {
 
     /// Whether the interpreter gives a result for the first set of arguments.
     pub(crate) fn is_defined(&self) -> bool {
-        self.rounds.first().is_some_and(|round| round.expected.is_some())
+        self.rounds.first().is_some_and(|round| matches!(round.expected, Expected::Outcome(_)))
     }
 
     /// The program, with a `@main` that passes the first set of arguments and prints what becomes of them.
@@ -211,9 +234,24 @@ fn interpret(module: &Module, arguments: &[Argument], is_reference: bool) -> Res
     Ok(Outcome { arguments, printed: printed.take() })
 }
 
+fn is_stray_store(module: &Module, trap: &Trap) -> bool {
+    let is_store = |op| {
+        use vector::{COMPRESSSTORE, MASKEDSTORE, SCATTER};
+        matches!(module.kind(op), memref::STORE | vector::STORE | MASKEDSTORE | COMPRESSSTORE | SCATTER)
+    };
+    trap.kind() == TrapKind::OutOfBounds
+        && module
+            .walk(module.root())
+            .any(|op| is_store(op) && module.position(module.location(op)).as_ref() == trap.position())
+}
+
 impl Round {
     fn compare(&self, found: Result<Outcome, Trap>) -> Result<(), (FailureKind, String)> {
-        let Some(expected) = &self.expected else { return Ok(()) };
+        let expected = match &self.expected {
+            Expected::Outcome(outcome) => outcome,
+            Expected::Fault(trap) if found.is_ok() => return Err((FailureKind::NoTrap, format!("expected: {trap}"))),
+            Expected::Fault(_) | Expected::Anything => return Ok(()),
+        };
         let found = found.map_err(|trap| (FailureKind::Trap, trap.to_string()))?;
         let misprint = || {
             (found.printed != expected.printed)
@@ -239,6 +277,7 @@ enum FailureKind {
     Panic,
     Refusal,
     Trap,
+    NoTrap,
     Result,
 }
 

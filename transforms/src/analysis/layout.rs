@@ -1,6 +1,6 @@
 //! What the type of a memref says about its layout, and what can be assumed about the rest after a test.
 
-use tightloop_ir::{DYNAMIC, MemRefType, Module, Strided, Type, Value};
+use tightloop_ir::{DYNAMIC, Layout, MemRefType, Module, Strided, Type, Value};
 
 /// What can be checked before a nest starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub(crate) enum Assumption {
     Injective(Value),
     /// The last dimension is contiguous.
     UnitStride(Value),
+    /// This `i1`, which is computed before the nest, is true.
+    Holds(Value),
 }
 
 /// The dimension of a memref that is contiguous, or else may be.
@@ -37,4 +39,9 @@ pub(crate) fn element_bytes(module: &Module, element: Type) -> i64 {
     let lanes = module.as_vector(element).map_or(1, |vector| vector.lanes());
     let bits = module.width(module.element_type(element)).unwrap_or(64);
     i64::from(bits.div_ceil(8).next_power_of_two()) * lanes as i64
+}
+
+/// Whether `buffer` is row-major, so that different indices name different elements.
+pub(crate) fn is_plain(module: &Module, buffer: Value) -> bool {
+    module.as_memref(module.ty(buffer)).is_some_and(|ty| ty.layout == Layout::Identity)
 }

@@ -128,6 +128,30 @@ static CATALOG: &[PassInfo] = &[
         create: |options| just(FuseMultiplyAdd::new(target(options)?)),
     },
     PassInfo {
+        name: "tile-contractions",
+        summary: "Give matrix products and other contractions packed panels and a tile of sums in registers",
+        options: TARGET_OPTIONS,
+        create: |options| just(TileContractions::new(target(options)?)),
+    },
+    PassInfo {
+        name: "block-solves",
+        summary: "Let the iterations of a triangular solve or factorization start their sums together",
+        options: TARGET_OPTIONS,
+        create: |options| just(BlockSolves::new(target(options)?)),
+    },
+    PassInfo {
+        name: "split-ranges",
+        summary: "Split loops where a clamp, a wrap or a condition on the counter changes",
+        options: &[],
+        create: |_| just(SplitRanges::new(Target::default())),
+    },
+    PassInfo {
+        name: "follow-strides",
+        summary: "Fit element-wise nests to strides that are known only when they run",
+        options: &[],
+        create: |_| just(FollowStrides::new(Target::default())),
+    },
+    PassInfo {
         name: "vectorize-loops",
         summary: "Collapse, interchange and tile nests of scf.for, vectorize them, and unroll and jam",
         options: TARGET_OPTIONS,

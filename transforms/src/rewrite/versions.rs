@@ -38,6 +38,11 @@ impl Versions {
         self.holder.then_block(module)
     }
 
+    /// The nest as it was, once something has been assumed.
+    pub(crate) fn fallback(&self, module: &Module) -> Option<Block> {
+        self.holder.else_block(module)
+    }
+
     /// The op before which both versions start.
     pub(crate) fn op(&self) -> Op {
         self.holder.op()
@@ -104,6 +109,7 @@ impl Versions {
                 a.is_apart(rewriter, &b, may_coincide)
             }
             Assumption::Injective(buffer) => extent(rewriter, buffer).is_injective(rewriter),
+            Assumption::Holds(condition) => condition,
             Assumption::UnitStride(buffer) => {
                 let metadata = memref::extract_strided_metadata(rewriter, buffer);
                 let stride = rewriter.results(metadata)[rewriter.results(metadata).len() - 1];

@@ -23,6 +23,9 @@ impl Writer {
         if self.chance(7) {
             return self.parallel_loop();
         }
+        if self.trips < 3 && self.chance(16) {
+            return self.owners_store();
+        }
         if self.chance(16) {
             return self.compaction();
         }
@@ -45,15 +48,16 @@ impl Writer {
     pub(super) fn matrix_nest(&mut self) {
         let shape = self.random.pick(&[[16, 18], [16, 18], [4, 72], [8, 32]]);
         let matrices = self.add_matrices(shape);
-        let sizes = shape.map(|size| match self.random.below(3) {
+        let mut sizes = shape.map(|size| match self.random.below(3) {
             0 => Index::symbol(&self.index_constant(size), size),
             1 => Index::symbol(&self.with_number("minsi", "%n", size as i64 - 1, &Type::scalar("index")), size - 1),
             _ => Index::symbol(&self.with_number("minsi", "%m", size as i64, &Type::scalar("index")), size),
         });
+        let multiples = [0, 1].map(|dim| self.chance(2).then(|| self.round_down(&mut sizes[dim])).flatten());
         let (zero, one, mut order) = (self.index_constant(0), self.index_constant(1), [0, 1]);
         order.rotate_left(self.random.below(4) / 3);
         self.scoped(|writer| {
-            let variables = writer.names(2);
+            let (variables, start) = (writer.names(2), writer.text.len());
             for dim in order {
                 line!(writer, "scf.for {} = {zero} to {} step {one} {{", variables[dim], sizes[dim].name);
                 let bounds = Bounds { lower: sizes[dim].clone(), upper: sizes[dim].clone(), step: 1 };
@@ -79,7 +83,9 @@ impl Writer {
                 _ => writer.statements(),
             }
             writer.depth -= 1;
-            line!(writer, "}}\n}}");
+            for dim in order.into_iter().rev() {
+                line!(writer, "}} {}", writer.hints(start, multiples[dim]));
+            }
         });
     }
 
@@ -235,10 +241,12 @@ impl Writer {
 
     pub(super) fn counted_loop(&mut self, inits: &[String], types: &[Type], step: Step<'_>) -> Vec<String> {
         let is_affine = self.features.affine && self.chance(2);
-        let bounds = self.bounds(usize::MAX, if is_affine { Role::Dimension } else { Role::Nothing });
+        let mut bounds = self.bounds(usize::MAX, if is_affine { Role::Dimension } else { Role::Nothing });
         if !is_affine && self.features.calls && self.chance(2) {
             return self.loop_between_blocks(&bounds, inits, types, step);
         }
+        let counts_trips = !is_affine && bounds.lower.max == 0 && bounds.step == 1;
+        let (multiple, start) = (counts_trips.then(|| self.round_down(&mut bounds.upper)).flatten(), self.text.len());
         let ((results, define), carried, variable) = (self.results(types.len()), self.names(types.len()), self.name());
         let pairs = list(carried.iter().zip(inits).map(|(carried, init)| format!("{carried} = {init}")));
         let iter_args =
@@ -274,7 +282,8 @@ impl Writer {
             writer.begin_body(&index, &bounds, if is_affine { Role::Dimension } else { Role::Nothing });
             step(writer, &carried)
         });
-        line!(self, "{}.yield {}\n}}", if is_affine { "affine" } else { "scf" }, typed(&next, types));
+        let (dialect, hints) = (if is_affine { "affine" } else { "scf" }, self.hints(start, multiple));
+        line!(self, "{dialect}.yield {}\n}} {hints}", typed(&next, types));
         results
     }
 

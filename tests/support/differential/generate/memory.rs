@@ -178,7 +178,7 @@ impl Writer {
         let element = self.element();
         let source = self.array(element, |array| array.dims.iter().all(|dim| dim.size >= 8) && !array.dims.is_empty());
         let (name, from, mut view) = (&source.name, source.ty(), source.clone());
-        view.name = match self.random.below(12) {
+        view.name = match self.random.below(13) {
             0..3 if source.is_whole() => {
                 let (rows, columns) = self.random.pick(&[(16, 18), (4, 72), (72, 4)]);
                 view.dims = Array::contiguous(String::new(), element, &[rows, columns], source.dims[0].is_static).dims;
@@ -231,9 +231,19 @@ impl Writer {
                 self.add_facts(&source);
                 op!(self, "memref.assume_alignment {name}, 1 : {from}")
             }
+            12 => self.through_unranked(&source),
             _ => self.subview(&source, &mut view),
         };
         self.scope.arrays.push(view);
+    }
+
+    /// `source` again, cast from an unranked memref whose origin no pass can tell.
+    fn through_unranked(&mut self, source: &Array) -> String {
+        let (ty, unranked) = (source.ty(), format!("memref<*x{}>", source.element));
+        let same = [source.name.clone(), op!(self, "memref.assume_alignment {}, 1 : {ty}", source.name)];
+        let [a, b] = same.map(|name| op!(self, "memref.cast {name} : {ty} to {unranked}"));
+        let either = op!(self, "arith.select {}, {a}, {b} : {unranked}", self.condition(&Type::scalar("i1")));
+        op!(self, "memref.cast {either} : {unranked} to {ty}")
     }
 
     fn subview(&mut self, source: &Array, view: &mut Array) -> String {

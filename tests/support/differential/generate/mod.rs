@@ -22,9 +22,12 @@ macro_rules! line {
 
 mod arithmetic;
 mod control;
+mod edges;
+mod hints;
 mod indices;
 mod loops;
 mod memory;
+mod nests;
 mod tensors;
 mod types;
 mod vectors;
@@ -52,6 +55,7 @@ pub(crate) fn generate(seed: u64) -> String {
         inner_loops: feature(3),
         views: feature(2),
         regular: !feature(3),
+        hints: feature(3),
         faults: feature(16),
     };
     let (output, text, declarations, scope) = Default::default();
@@ -69,6 +73,8 @@ struct Features {
     views: bool,
     /// Most accesses follow the loops around them, and most stores go to a buffer that few loads read.
     regular: bool,
+    /// Loops carry hints, all of them true.
+    hints: bool,
     /// Some guards are left out, so the program may fault.
     faults: bool,
 }
@@ -125,7 +131,9 @@ impl Writer {
             self.add_view();
         }
         for _ in 0..1 + self.random.below(4) / 3 {
-            if self.chance(6) || (self.features.tensors || self.features.vectors) && self.chance(2) {
+            if self.chance(5) {
+                self.structured_nest();
+            } else if self.chance(6) || (self.features.tensors || self.features.vectors) && self.chance(2) {
                 self.statement();
             } else if self.chance(4) {
                 self.matrix_nest();
@@ -157,6 +165,7 @@ impl Writer {
             6 if is_shallow && features.calls => drop(self.call(&[], &mut |writer| writer.block_of_statements())),
             7 if features.views => self.add_view(),
             8 if is_shallow && features.views => self.with_local_array(),
+            9 if features.vectors && self.chance(2) => self.access_at_an_edge(),
             9..13 if features.vectors => self.vector_statement(),
             13..17 if features.tensors && self.trips < 20 => self.tensor_statement(),
             17 => self.store_approximation(),

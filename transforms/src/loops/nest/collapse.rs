@@ -6,16 +6,18 @@
 //!
 //! Unless the types prove that the bounds are the arrays' sizes, a test picks between the two.
 
+use std::fmt;
+
 use hashbrown::HashMap;
 use tightloop_ir::dialect::arith::{self, IntPredicate};
-use tightloop_ir::dialect::{Access, LoopHints, Mixed, memref, scf};
+use tightloop_ir::dialect::{Access, LoopHints, memref, scf};
 use tightloop_ir::{
     AttrKind, DYNAMIC, InsertionPoint, Layout, Mapping, Module, NewOp, Op, Rewriter, Type, TypeKind, Value,
 };
 
-use super::reorder::perfectly_around;
-use crate::PassContext;
-use crate::analysis::counted::Counted;
+use super::Step;
+use crate::analysis::counted::{Counted, perfectly_around};
+use crate::analysis::layout::Assumption;
 use crate::analysis::ops::{body_ops, is_at_most, yielded};
 use crate::rewrite::blocks::clone_body;
 use crate::rewrite::compute;
@@ -24,42 +26,112 @@ use crate::rewrite::versions::Versions;
 /// Past this many ops, the body hides the cost of starting a row, and a second copy of it is not worth its time.
 const MAX_OPS: usize = 24;
 
-pub(super) fn collapse(cx: &mut PassContext<'_>, versions: &Versions, inner: Counted) -> Option<()> {
-    let accesses: Vec<(Op, Access)> = cx.walk(inner.op()).filter_map(|op| Some((op, Access::of(cx, op)?))).collect();
-    let mut loops = Vec::new();
-    let mut next = Some(inner).filter(|_| is_at_most(cx, inner.op(), MAX_OPS) && !inner.hints(cx).stays_scalar);
-    while let Some(looped) = next.filter(|&looped| walks_dimension(cx, looped, loops.len(), &accesses)) {
-        loops.insert(0, looped);
-        let spans_box = |outer: &Counted| loops.iter().all(|it| !cx.is_defined_inside(outer.op(), it.bounds(cx)[1]));
-        next = perfectly_around(cx, looped).filter(spans_box).filter(|&outer| only_passes_on(cx, outer, looped));
+pub(super) struct Collapse {
+    /// From the outermost in.
+    loops: Vec<Counted>,
+    accesses: Vec<(Op, Access)>,
+}
+
+impl Collapse {
+    pub(super) fn plan(module: &Module, inner: Counted) -> Option<Self> {
+        let mut next =
+            Some(inner).filter(|_| is_at_most(module, inner.op(), MAX_OPS) && !inner.hints(module).stays_scalar);
+        let accesses: Vec<(Op, Access)> =
+            module.walk(next?.op()).filter_map(|op| Some((op, Access::of(module, op)?))).collect();
+        let mut loops = Vec::new();
+        while let Some(looped) = next.filter(|&looped| walks_dimension(module, looped, loops.len(), &accesses)) {
+            loops.insert(0, looped);
+            let spans_box =
+                |outer: &Counted| loops.iter().all(|it| !module.is_defined_inside(outer.op(), it.bounds(module)[1]));
+            next = perfectly_around(module, looped)
+                .filter(spans_box)
+                .filter(|&outer| only_passes_on(module, outer, looped));
+        }
+        let collapse = Self { loops, accesses };
+        let may_cover = collapse.extents(module).iter().all(|extent| extent.is_covered(module) != Some(false));
+        (collapse.loops.len() > 1 && !collapse.accesses.is_empty() && may_cover).then_some(collapse)
     }
-    if loops.len() < 2 || accesses.is_empty() {
-        return None;
+
+    fn extents(&self, module: &Module) -> Vec<Extent> {
+        let of_access = |(_, access): &(Op, Access)| {
+            let (buffer, first) = (access.base, access.index_range.len() - self.loops.len());
+            self.loops.iter().enumerate().map(move |(level, looped)| Extent {
+                buffer,
+                dim: first + level,
+                bound: looped.bounds(module)[1],
+                is_outermost: level == 0,
+            })
+        };
+        self.accesses.iter().flat_map(of_access).collect()
     }
-    let outermost = loops[0];
-    cx.before(outermost.op());
-    let is_whole = covers_buffers(cx, &loops, &accesses)?;
-    cx.remark(
-        outermost.op(),
-        format_args!("collapsed with the {} in it", if loops.len() > 2 { "loops" } else { "loop" }),
-    );
-    let results = cx.results(outermost.op()).to_vec();
-    let Some(is_whole) = is_whole else {
-        let flat = flat_loop(cx, versions, &loops, &accesses);
-        cx.replace(outermost.op(), &flat);
-        return Some(());
-    };
-    let types = cx.types_of(&results);
-    let choice = scf::If::create(cx, is_whole, &types, true).op();
-    for (position, &result) in results.iter().enumerate() {
-        let chosen = cx.results(choice)[position];
-        cx.replace_uses(result, chosen);
+}
+
+impl Step for Collapse {
+    const NAME: &str = "collapsed";
+
+    fn subject(&self) -> Counted {
+        self.loops[0]
     }
-    let [whole, partial] = [0, 1].map(|branch| cx.body(choice, branch));
-    scf::fill(cx, whole, |rewriter| flat_loop(rewriter, versions, &loops, &accesses));
-    cx.move_op(outermost.op(), InsertionPoint::End(partial));
-    scf::fill(cx, partial, |_| results);
-    Some(())
+
+    /// Its own test keeps the loops as they are beside the flat one, so that both are vectorized.
+    fn assumptions(&self) -> &[Assumption] {
+        &[]
+    }
+
+    fn apply(self, rewriter: &mut Rewriter<'_>, versions: &mut Versions) {
+        let outermost = self.loops[0].op();
+        rewriter.before(outermost);
+        let tests: Vec<Value> = self.extents(rewriter).iter().filter_map(|extent| extent.test(rewriter)).collect();
+        let Some(is_whole) = compute::combine(rewriter, arith::ANDI, &tests) else {
+            let flat = flat_loop(rewriter, versions, &self.loops, &self.accesses);
+            return rewriter.replace(outermost, &flat);
+        };
+        let results = rewriter.results(outermost).to_vec();
+        let choice = scf::If::create(rewriter, is_whole, &rewriter.types_of(&results), true).op();
+        for (position, &result) in results.iter().enumerate() {
+            rewriter.replace_uses(result, rewriter.results(choice)[position]);
+        }
+        let [whole, partial] = [0, 1].map(|branch| rewriter.body(choice, branch));
+        scf::fill(rewriter, whole, |rewriter| flat_loop(rewriter, versions, &self.loops, &self.accesses));
+        rewriter.move_op(outermost, InsertionPoint::End(partial));
+        scf::fill(rewriter, partial, |_| results);
+    }
+}
+
+impl fmt::Display for Collapse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "collapsed with the {} in it", if self.loops.len() > 2 { "loops" } else { "loop" })
+    }
+}
+
+/// A dimension of a buffer, and the bound of the loop along it. An inner loop has to span all of it, and the outermost
+/// has to stay in range.
+struct Extent {
+    buffer: Value,
+    dim: usize,
+    bound: Value,
+    is_outermost: bool,
+}
+
+impl Extent {
+    /// `None` if it shows only at run time.
+    fn is_covered(&self, module: &Module) -> Option<bool> {
+        let size = Some(module.shape(module.ty(self.buffer))?[self.dim]).filter(|&size| size != DYNAMIC)?;
+        let bound = arith::constant_integer(module, self.bound)?;
+        Some(bound == size || self.is_outermost && (0..size).contains(&bound))
+    }
+
+    fn test(&self, rewriter: &mut Rewriter<'_>) -> Option<Value> {
+        self.is_covered(rewriter).is_none().then(|| {
+            let size = memref::size(rewriter, self.buffer, self.dim).materialize(rewriter);
+            arith::cmpi(
+                rewriter,
+                if self.is_outermost { IntPredicate::Ule } else { IntPredicate::Eq },
+                self.bound,
+                size,
+            )
+        })
+    }
 }
 
 /// Whether `looped` counts from 0 by 1, and its counter is no more than an index of every access, `depth` from the end.
@@ -83,33 +155,6 @@ fn only_passes_on(module: &Module, outer: Counted, inner: Counted) -> bool {
         && carried == inner.inits(module)
         && carried.iter().all(|&value| module.only_use(value).is_some())
         && yielded(module, outer.body(module)) == module.results(inner.op())
-}
-
-/// Makes the test that the inner loops span whole rows and the outermost stays in range. `None` if that is known not
-/// to hold, and `Some(None)` if it is known to.
-fn covers_buffers(rewriter: &mut Rewriter<'_>, loops: &[Counted], accesses: &[(Op, Access)]) -> Option<Option<Value>> {
-    let mut tests = Vec::new();
-    for (_, access) in accesses {
-        for (position, looped) in loops.iter().enumerate() {
-            let (dim, bound) = (access.index_range.len() - loops.len() + position, looped.bounds(rewriter)[1]);
-            let size = memref::size(rewriter, access.base, dim);
-            match (size, arith::constant_integer(rewriter, bound)) {
-                (Mixed::Constant(size), Some(bound)) => {
-                    (bound == size || position == 0 && (0..size).contains(&bound)).then_some(())?
-                }
-                _ => {
-                    let size = size.materialize(rewriter);
-                    tests.push(arith::cmpi(
-                        rewriter,
-                        if position == 0 { IntPredicate::Ule } else { IntPredicate::Eq },
-                        bound,
-                        size,
-                    ));
-                }
-            }
-        }
-    }
-    Some(compute::combine(rewriter, arith::ANDI, &tests))
 }
 
 /// Makes the one loop, and returns its results.

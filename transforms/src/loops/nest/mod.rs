@@ -7,18 +7,30 @@
 //! }                                     } else { the loop as it was }
 //! ```
 //!
-//! The three steps are one pass because they share one test: each may assume what can be checked before the nest
+//! The steps are one pass because they share one test: each may assume what can be checked before the nest
 //! starts, such as that two buffers do not overlap. See `versions`.
 
 mod collapse;
 mod jam;
-mod reorder;
+mod order;
+mod recurrence;
+mod skew;
+mod tile;
 
-use tightloop_interfaces::is_effect_free;
-use tightloop_ir::dialect::{Access, cf, memref, scf, vector};
-use tightloop_ir::{Diagnostic, Module, Op};
+use std::fmt;
 
-use crate::analysis::counted::{Counted, is_innermost, is_loop, outer_loops};
+use tightloop_interfaces::internal::attribute;
+use tightloop_ir::dialect::Access;
+use tightloop_ir::{Diagnostic, Module, Op, Rewriter};
+
+use self::collapse::Collapse;
+use self::jam::Jam;
+use self::order::Interchange;
+use self::recurrence::Recurrences;
+use self::tile::Tiling;
+use crate::analysis::counted::{Counted, is_innermost, is_loop, obstacle, outer_loops};
+use crate::analysis::dependence::Reason;
+use crate::analysis::layout::Assumption;
 use crate::loops::vectorize::{self, VectorPlan};
 use crate::rewrite::versions::Versions;
 use crate::{Pass, PassContext, Target};
@@ -50,6 +62,9 @@ impl Pass for VectorizeLoops {
                 Some(obstacle) => {
                     let name = cx.name(obstacle).to_owned();
                     match Access::of(cx, obstacle) {
+                        // A pass made this loop, and has said so.
+                        _ if !cx.wants_remarks()
+                            || cx.walk(op).any(|op| cx.attribute(op, attribute::SCRATCH).is_some()) => {}
                         Some(access) if cx.is_defined_inside(op, access.base) => {
                             cx.remark(op, format_args!("not vectorized: a '{name}' uses a buffer made in the loop"));
                         }
@@ -65,26 +80,71 @@ impl Pass for VectorizeLoops {
 
 impl VectorizeLoops {
     fn optimize(self, cx: &mut PassContext<'_>, root: Op) {
-        let mut versions = Versions::around(cx, root);
-        for inner in innermost_loops(cx, &versions) {
-            if collapse::collapse(cx, &versions, inner).is_none() {
-                reorder::reorder(cx, &mut versions, inner, self.target);
+        let (target, mut nest) = (self.target, Versions::around(cx, root));
+        let versions = &mut nest;
+        for inner in innermost_loops(cx, versions) {
+            if !take(cx, versions, inner, |module, _, inner| Ok(Collapse::plan(module, inner))) {
+                take(cx, versions, inner, |module, _, inner| Interchange::plan(module, inner));
+                take(cx, versions, inner, |module, _, inner| Tiling::plan(module, inner, target));
+                take(cx, versions, inner, |module, versions, inner| {
+                    Ok(Jam::for_row_in_memory(module, versions, inner))
+                });
             }
         }
+        for inner in innermost_loops(cx, versions) {
+            take(cx, versions, inner, |module, _, inner| Ok(Recurrences::plan(module, inner)));
+        }
         let plans: Vec<VectorPlan> =
-            outer_loops_of(cx, &versions).into_iter().flat_map(|op| vectorize::choose(cx, op, self.target)).collect();
+            outer_loops_of(cx, versions).into_iter().flat_map(|op| vectorize::choose(cx, op, target)).collect();
         plans.iter().for_each(|plan| versions.assume(cx, &plan.assumptions));
         for plan in &plans {
             cx.remark(plan.looped.op(), plan);
-            vectorize::apply(cx, &mut versions, plan);
+            vectorize::apply(cx, versions, plan);
         }
-        for inner in innermost_loops(cx, &versions) {
-            if !cx.is_erased(inner.op()) {
-                jam::jam_around(cx, &mut versions, inner, self.target);
-            }
+        for inner in innermost_loops(cx, versions) {
+            take(cx, versions, inner, |module, versions, inner| Ok(Jam::for_chains(module, versions, inner, target)));
         }
-        versions.finish(cx);
+        nest.finish(cx);
     }
+}
+
+/// A step, with the evidence that it is legal. `Ok(None)` if it would gain nothing, and the reason if it would but may
+/// not be taken.
+type Planned<S> = Result<Option<S>, Reason>;
+
+/// One rewrite of a nest. Planning it changes nothing, and what it displays becomes its remark.
+trait Step: fmt::Display {
+    /// What a loop has been once the step is taken.
+    const NAME: &str;
+
+    /// The loop that the remark is about.
+    fn subject(&self) -> Counted;
+
+    /// What has to be tested before the nest.
+    fn assumptions(&self) -> &[Assumption];
+
+    fn apply(self, rewriter: &mut Rewriter<'_>, versions: &mut Versions);
+}
+
+/// Plans a step around the innermost loop `inner`, takes it if there is one, and says whether there was.
+fn take<S: Step>(
+    cx: &mut PassContext<'_>,
+    versions: &mut Versions,
+    inner: Op,
+    plan: impl FnOnce(&Module, &Versions, Counted) -> Planned<S>,
+) -> bool {
+    let Some(looped) = (!cx.is_erased(inner)).then(|| Counted::new(cx, inner)).flatten() else { return false };
+    match plan(cx, versions, looped) {
+        Ok(Some(step)) => {
+            cx.remark(step.subject().op(), &step);
+            versions.assume(cx, step.assumptions());
+            step.apply(cx, versions);
+            return true;
+        }
+        Err(reason) => cx.remark(inner, format_args!("not {}: in the loop around it, {reason}", S::NAME)),
+        Ok(None) => {}
+    }
+    false
 }
 
 fn outer_loops_of(module: &Module, versions: &Versions) -> Vec<Op> {
@@ -92,23 +152,7 @@ fn outer_loops_of(module: &Module, versions: &Versions) -> Vec<Op> {
     module.ops(versions.block(module)).flat_map(of).collect()
 }
 
-fn innermost_loops(module: &Module, versions: &Versions) -> Vec<Counted> {
+fn innermost_loops(module: &Module, versions: &Versions) -> Vec<Op> {
     let ops = module.ops(versions.block(module)).flat_map(|op| module.walk(op));
-    ops.filter_map(|op| Counted::new(module, op)).filter(|looped| is_innermost(module, looped.op())).collect()
-}
-
-/// The first op that keeps `root` from being analysed as one nest: one that does more than to compute, assert, or
-/// access a buffer from outside.
-fn obstacle(module: &Module, root: Op) -> Option<Op> {
-    module.walk(root).find(|&op| match module.kind(op) {
-        scf::FOR | scf::WHILE | scf::IF | cf::ASSERT => false,
-        memref::ATOMIC_RMW | vector::TRANSFER_READ | vector::TRANSFER_WRITE => true,
-        _ => match Access::of(module, op) {
-            Some(access) => {
-                let layout = module.as_memref(module.ty(access.base)).and_then(|ty| ty.strided());
-                layout.is_none() || module.is_defined_inside(root, access.base)
-            }
-            None => !module.regions(op).is_empty() || !is_effect_free(module, op),
-        },
-    })
+    ops.filter(|&op| is_loop(module, op) && is_innermost(module, op)).collect()
 }

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 use tightloop_ir::dialect::{LoopHints, arith, memref, scf};
 use tightloop_ir::{Block, InsertionPoint, Layout, MemRefType, Module, Op, Rewriter, Type};
 
-use super::place::address;
 use super::rename::{Variables, can_thread};
+use crate::analysis::location::address;
 
 /// More values than this would not stay in registers.
 const MOST_ELEMENTS: i64 = 16;

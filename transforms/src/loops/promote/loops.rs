@@ -16,16 +16,22 @@ use tightloop_interfaces::{Loop, is_in_bounds};
 use tightloop_ir::dialect::{LoopHints, memref, vector};
 use tightloop_ir::{Block, InsertionPoint, Module, NewOp, Op, Rewriter, Traits, Value};
 
-use super::place::{Extent, Place, Touch, address, moved, stored, touches};
 use super::rename::{Variables, can_thread};
 use crate::PassContext;
+use crate::analysis::accesses::MemoryAccess;
 use crate::analysis::alias::Root;
+use crate::analysis::dependence::Pair;
+use crate::analysis::layout::is_plain;
+use crate::analysis::location::{Extent, MemoryEffect, MemoryLocation, address, moved, stored, touches};
 use crate::analysis::ops::holds_assertion;
 use crate::rewrite::guard;
 use crate::rewrite::hoist::hoist_invariants;
 
 /// Each place is compared with every access of the loop, so this bounds the time. More would not fit in registers.
 const MOST_PLACES: usize = 64;
+
+/// In a loop with more accesses, only constant differences between subscripts tell two apart.
+const MOST_COMPARED: usize = 24;
 
 /// A load that leaves the loop can make the address of another invariant.
 const MOST_ROUNDS: usize = 3;
@@ -66,15 +72,15 @@ fn find_candidates(module: &Module, looped: Op, frees: bool) -> (Vec<Candidate>,
         matches!(module.kind(op), memref::LOAD | memref::STORE | vector::LOAD | vector::STORE)
             && address(module, op).iter().rev().all(|&value| !module.is_defined_inside(looped, value))
     };
-    let mut places: Vec<(Place, Op)> = Vec::new();
+    let mut places: Vec<(MemoryLocation, Op)> = Vec::new();
     for op in module.walk(looped).filter(|&op| is_model(op)) {
-        let place = Place::of(module, op).filter(|place| places.iter().all(|known| known.0 != *place));
+        let place = MemoryLocation::of(module, op).filter(|place| places.iter().all(|known| known.0 != *place));
         places.extend(place.filter(|_| places.len() < MOST_PLACES).map(|place| (place, op)));
     }
     if places.is_empty() {
         return (candidates, why_not);
     }
-    let all: Vec<Touch> = module.walk(looped).flat_map(|op| touches(module, op)).collect();
+    let all: Vec<MemoryEffect> = module.walk(looped).flat_map(|op| touches(module, op)).collect();
     let barrier = module.ops(body).find(|&op| holds_assertion(module, op));
     let always_runs = |op| module.parent_block(op) == Some(body) && barrier.is_none_or(|end| module.is_before(op, end));
     for (place, model) in places {
@@ -96,8 +102,8 @@ const MAY_BE_READ: &str = "another op of the loop may read the same memory";
 fn inspect(
     module: &Module,
     body: Block,
-    all: &[Touch],
-    (place, model): (&Place, Op),
+    all: &[MemoryEffect],
+    (place, model): (&MemoryLocation, Op),
     frees: bool,
     always_runs: &impl Fn(Op) -> bool,
 ) -> Result<Candidate, &'static str> {
@@ -105,7 +111,9 @@ fn inspect(
     for touch in all {
         if matches!(&touch.extent, Extent::Exactly(other) if other == place) && can_thread(module, touch.op, body) {
             accesses.push(touch.op);
-        } else if place.may_meet(module, &touch.extent) {
+        } else if place.may_meet(module, &touch.extent)
+            && !(all.len() <= MOST_COMPARED && is_apart(module, body, model, touch.op))
+        {
             if touch.writes {
                 return Err("another op of the loop may write the same memory");
             }
@@ -130,6 +138,17 @@ fn inspect(
         return Err("it can fault, and an iteration may not reach it");
     }
     Ok(Candidate { accesses, model, keeps_stores, needs_guard })
+}
+
+/// Whether the bounds of the loop of `body` keep the access `other` from the element of `model`, as in `a[i, j]` and
+/// `a[i, k]` for `k < j`.
+fn is_apart(module: &Module, body: Block, model: Op, other: Op) -> bool {
+    let [Some(a), Some(b)] = [model, other].map(|op| MemoryAccess::of(module, op, 0)) else { return false };
+    // What the bounds of an inner loop imply need not hold where the element is loaded and stored instead.
+    let looped = module.block_owner(body).filter(|_| module.parent_block(model) == Some(body));
+    a.base == b.base
+        && is_plain(module, a.base)
+        && looped.is_some_and(|looped| !Pair::new(module, looped, &a, &b).may_conflict())
 }
 
 /// Whether the memory at `root` belongs to this call, and to one iteration of each parallel loop around that of `body`.

@@ -3,27 +3,31 @@
 //! The pass expects `scf` control flow, and invariant indices to have left their loops already.
 
 mod allocations;
-mod forward;
 mod loops;
-mod place;
 mod rename;
 
 use tightloop_ir::Diagnostic;
 use tightloop_ir::dialect::{func, memref, scf};
 
+use crate::rewrite::carried::remove_dead_results;
+use crate::rewrite::forward::forward;
 use crate::{Pass, PassContext};
 
 /// `--promote-memory`: turns small local buffers into values, hoists invariant loads, carries load-store accumulators
 /// through their loops, forwards stores to loads, and drops stores that are overwritten unread.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct PromoteMemory;
+pub struct PromoteMemory {
+    only_locals: bool,
+}
 
 impl PromoteMemory {
     /// The pass.
     pub fn new() -> Self {
-        Self
+        Self::default()
     }
+
+    /// Only the small local buffers, so that the loops around an accumulator keep their shape.
+    pub(crate) const LOCALS: Self = Self { only_locals: true };
 }
 
 impl Pass for PromoteMemory {
@@ -43,11 +47,20 @@ impl Pass for PromoteMemory {
             }
         }
         allocations::promote(cx, &allocations);
+        if self.only_locals {
+            // A variable that each iteration sets before it reads it is not worth carrying.
+            for op in loops.into_iter().rev().filter(|_| !allocations.is_empty()) {
+                if !cx.is_erased(op) {
+                    remove_dead_results(cx, op);
+                }
+            }
+            return Ok(());
+        }
         for looped in loops.into_iter().rev() {
             loops::promote(cx, looped, frees);
         }
         for func in funcs {
-            forward::forward(cx, func);
+            forward(cx, func);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use tightloop_ir::dialect::scf;
 use tightloop_ir::{Block, Module, Op, Rewriter, Value};
 
-use super::place::stored;
+use crate::analysis::location::stored;
 
 /// Variables, numbered from 0, with all their accesses.
 #[derive(Default)]

@@ -6,6 +6,7 @@ use tightloop_ir::{Block, Op, Rewriter};
 use super::{Rewritten, is_true, replace};
 use crate::analysis::ops::yielded;
 use crate::rewrite::blocks::replace_with_body;
+use crate::rewrite::carried::remove_dead_results;
 
 pub(super) fn simplify_if(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {
     let conditional = scf::If::new(rewriter, op)?;
@@ -31,12 +32,12 @@ pub(super) fn simplify_if(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {
             let chosen = if yes == no { yes } else { arith::select(rewriter, condition, yes, no) };
             rewriter.replace_uses(result, chosen);
         }
-        if !rewriter.is_used(result) {
-            [then, otherwise].into_iter().for_each(|block| erase_yielded(rewriter, block, position));
-            rewriter.erase_result(op, position);
-        }
     }
-    let is_empty = rewriter.results(op).is_empty() && rewriter.first_op(otherwise) == rewriter.last_op(otherwise);
+    if !rewriter.results(op).is_empty() {
+        remove_dead_results(rewriter, op);
+        return None;
+    }
+    let is_empty = rewriter.first_op(otherwise) == rewriter.last_op(otherwise);
     is_empty.then(|| rewriter.erase_block(otherwise))
 }
 
@@ -58,16 +59,6 @@ fn merge_last_stores(rewriter: &mut Rewriter<'_>, op: Op, branches: [Block; 2]) 
     rewriter.set_operand(stores[0], 0, chosen);
     rewriter.erase(stores[1]);
     Some(())
-}
-
-pub(super) fn erase_yielded(rewriter: &mut Rewriter<'_>, block: Block, position: usize) {
-    erase_operand(rewriter, rewriter.terminator(block), position);
-}
-
-pub(super) fn erase_operand(rewriter: &mut Rewriter<'_>, op: Op, position: usize) {
-    let mut operands = rewriter.operands(op).to_vec();
-    operands.remove(position);
-    rewriter.set_operands(op, &operands);
 }
 
 pub(super) fn pick_case(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {

@@ -1,13 +1,13 @@
 //! Loops that run once or never, and carried values that need not be carried.
 
-use tightloop_interfaces::{Loop, is_removable};
+use tightloop_interfaces::Loop;
 use tightloop_ir::dialect::{arith, scf};
-use tightloop_ir::{Op, Rewriter, Type, Value};
+use tightloop_ir::{Block, Op, Rewriter, Type, Value};
 
-use super::control::{erase_operand, erase_yielded};
 use super::{Rewritten, is_true, replace};
 use crate::analysis::ops::yielded;
 use crate::rewrite::blocks::inline_body;
+use crate::rewrite::carried::remove_dead_results;
 use crate::rewrite::compute;
 
 /// Replaces a loop of any kind that runs once by its body, and one that never runs by its first values.
@@ -27,7 +27,6 @@ pub(super) fn simplify_for(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {
         return Some(());
     }
     let looped = scf::For::new(rewriter, op)?;
-    let body = looped.body(rewriter);
     for position in (0..rewriter.results(op).len()).rev() {
         let (init, result) = (looped.inits(rewriter)[position], rewriter.results(op)[position]);
         let (carried, next) = (looped.iter_args(rewriter)[position], looped.yielded(rewriter)[position]);
@@ -37,18 +36,8 @@ pub(super) fn simplify_for(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {
         } else if let Some(stride) = stride(rewriter, looped, carried, next) {
             derive_from_induction_var(rewriter, looped, position, stride);
         }
-        // A value that only feeds its own next value is as dead as an unused one.
-        let only_feeds_itself = rewriter.only_use(carried).is_some_and(|used| {
-            rewriter.results(used.op) == [next] && rewriter.only_use(next).is_some() && is_removable(rewriter, used.op)
-        });
-        if !rewriter.is_used(result) && (only_feeds_itself || !rewriter.is_used(carried)) {
-            rewriter.replace_uses(carried, init);
-            erase_yielded(rewriter, body, position);
-            erase_operand(rewriter, op, 3 + position);
-            rewriter.erase_argument(body, 1 + position);
-            rewriter.erase_result(op, position);
-        }
     }
+    remove_dead_results(rewriter, op);
     None
 }
 
@@ -115,4 +104,14 @@ pub(super) fn simplify_while(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {
         }
     }
     None
+}
+
+fn erase_yielded(rewriter: &mut Rewriter<'_>, block: Block, position: usize) {
+    erase_operand(rewriter, rewriter.terminator(block), position);
+}
+
+fn erase_operand(rewriter: &mut Rewriter<'_>, op: Op, position: usize) {
+    let mut operands = rewriter.operands(op).to_vec();
+    operands.remove(position);
+    rewriter.set_operands(op, &operands);
 }

@@ -1,7 +1,7 @@
 //! Loops and conditionals. A tensor that passes through one either stays in its buffer, and then no longer passes
 //! through at all, or owns whichever buffer it arrives in.
 
-use tightloop_ir::dialect::{affine, scf, tensor};
+use tightloop_ir::dialect::{LoopHints, affine, scf, tensor};
 use tightloop_ir::{Block, Op, Use, Value};
 
 use super::storage::{Place, Tenure};
@@ -32,6 +32,10 @@ impl Bufferizer<'_, '_> {
             } else {
                 self.start_variable(init, self.origin(next) == iter_arg, &mut inits)?
             });
+        }
+        if passing.iter().any(|&passing| passing != Passing::AsItIs) {
+            // What iterations passed on as a value, they now pass on through memory.
+            LoopHints { is_parallel: false, ..LoopHints::of(self.cx, op) }.set(self.cx, op);
         }
         if self.cx.kind(op) == affine::FOR {
             self.cx.set_segment(op, 2, &inits);

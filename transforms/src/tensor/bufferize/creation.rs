@@ -2,7 +2,7 @@
 
 use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::dialect::{Mixed, Slice, bufferization, memref, scf, ub};
-use tightloop_ir::{AttrKind, InsertionPoint, NewOp, Op, Rewriter, Use, Value};
+use tightloop_ir::{Attr, AttrKind, DYNAMIC, InsertionPoint, Layout, NewOp, Op, Rewriter, Strided, Type, Use, Value};
 
 use super::storage::{Place, Tenure};
 use super::{Bufferizer, Outcome};
@@ -10,12 +10,46 @@ use crate::analysis::ops::yielded;
 use crate::rewrite::blocks::inline_body;
 use crate::rewrite::compute;
 
+/// A constant of more equal elements than this is not written out.
+const MAX_WRITTEN_SPLAT: i64 = 1 << 20;
+
 impl Bufferizer<'_, '_> {
     pub(super) fn rewrite_constant(&mut self, op: Op) -> Outcome {
         let (result, contents) = (self.cx.result(op), self.cx.property(op, "value"));
         let contents = contents.filter(|_| self.cx.shape(self.cx.ty(result)).is_some());
         let contents = contents.ok_or_else(|| self.cx.unsupported(op, "is a tensor whose rank is unknown"))?;
-        let ty = self.owned_type(result);
+        let shape = self.cx.shape(self.cx.ty(result)).unwrap_or(&[]).to_vec();
+        let is_large = shape.iter().fold(1i64, |count, &size| count.saturating_mul(size)) > MAX_WRITTEN_SPLAT;
+        let (element, splat) = match self.cx.attr_kind(contents) {
+            AttrKind::Dense(ty, bits) => {
+                (self.cx.element_type(*ty), Some(bits.clone()).filter(|bits| is_large && bits.len() == 1))
+            }
+            _ => (self.cx.ty(result), None),
+        };
+        let Some(bits) = splat else {
+            let ty = self.owned_type(result);
+            let memref = self.constant_global(contents, ty);
+            let place = self.storage.add_buffer(memref, Tenure::ReadOnly);
+            return self.finish(op, place);
+        };
+        // One element stands for all, in a view whose strides are 0.
+        let (single, ty) = (self.cx.tensor_type(&[], element), self.cx.memref_type(&[], element, Layout::Identity));
+        let contents = self.cx.intern_attr(AttrKind::Dense(single, bits));
+        let (single, zero) = (self.constant_global(contents, ty), Mixed::from(arith::index(self.cx, 0)));
+        let layout = Layout::Strided(Strided { strides: vec![DYNAMIC; shape.len()], offset: DYNAMIC });
+        let ty = self.cx.memref_type(&shape, element, layout);
+        let slice = Slice {
+            offsets: vec![zero],
+            strides: vec![zero; shape.len()],
+            sizes: shape.into_iter().map(Mixed::from).collect(),
+        };
+        let view = slice.create(self.cx, memref::REINTERPRET_CAST, &[single], &[ty]);
+        let place = self.storage.add_buffer(self.cx.result(view), Tenure::ReadOnly);
+        self.finish(op, place)
+    }
+
+    /// Gets the global of type `ty` that holds `contents`.
+    fn constant_global(&mut self, contents: Attr, ty: Type) -> Value {
         let name = match self.globals.get(&contents) {
             Some(&name) => name,
             None => {
@@ -32,9 +66,7 @@ impl Bufferizer<'_, '_> {
                 *self.globals.entry(contents).or_insert(self.cx.symbol_attr(&name))
             }
         };
-        let memref = self.cx.create_value(NewOp::new(memref::GET_GLOBAL).property("name", name), ty);
-        let place = self.storage.add_buffer(memref, Tenure::ReadOnly);
-        self.finish(op, place)
+        self.cx.create_value(NewOp::new(memref::GET_GLOBAL).property("name", name), ty)
     }
 
     /// `tensor.empty`, `bufferization.alloc_tensor` and `ub.poison`.

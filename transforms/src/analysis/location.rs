@@ -10,44 +10,44 @@ use crate::analysis::alias::{Root, without_casts};
 
 /// One element of a memref, or a run of them along its last dimension.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Place {
-    pub(super) root: Root,
+pub(crate) struct MemoryLocation {
+    pub(crate) root: Root,
     base: Value,
     ty: Type,
     indices: SmallVec<[AffineForm; 2]>,
 }
 
 /// What one op does to one buffer.
-pub(super) struct Touch {
-    pub(super) op: Op,
-    pub(super) writes: bool,
-    pub(super) extent: Extent,
+pub(crate) struct MemoryEffect {
+    pub(crate) op: Op,
+    pub(crate) writes: bool,
+    pub(crate) extent: Extent,
 }
 
-pub(super) enum Extent {
+pub(crate) enum Extent {
     /// A plain load or store.
-    Exactly(Place),
+    Exactly(MemoryLocation),
     Within(Root),
     Anywhere,
 }
 
 /// The value that a plain store writes; `None` for a plain load.
-pub(super) fn stored(module: &Module, op: Op) -> Option<Value> {
+pub(crate) fn stored(module: &Module, op: Op) -> Option<Value> {
     matches!(module.kind(op), memref::STORE | vector::STORE).then(|| module.operand(op, 0))
 }
 
 /// The memref and indices of a plain load or store.
-pub(super) fn address(module: &Module, op: Op) -> &[Value] {
+pub(crate) fn address(module: &Module, op: Op) -> &[Value] {
     &module.operands(op)[usize::from(stored(module, op).is_some())..]
 }
 
 /// The value that a plain load or store moves.
-pub(super) fn moved(module: &Module, op: Op) -> Value {
+pub(crate) fn moved(module: &Module, op: Op) -> Value {
     stored(module, op).unwrap_or_else(|| module.result(op))
 }
 
-impl Place {
-    pub(super) fn of(module: &Module, op: Op) -> Option<Self> {
+impl MemoryLocation {
+    pub(crate) fn of(module: &Module, op: Op) -> Option<Self> {
         let is_plain = match module.kind(op) {
             memref::LOAD | memref::STORE => true,
             vector::LOAD | vector::STORE => module
@@ -64,7 +64,7 @@ impl Place {
         })
     }
 
-    pub(super) fn may_meet(&self, module: &Module, extent: &Extent) -> bool {
+    pub(crate) fn may_meet(&self, module: &Module, extent: &Extent) -> bool {
         match extent {
             Extent::Exactly(other) => !self.root.is_distinct_from(other.root) && !self.is_beside(module, other),
             Extent::Within(root) => !self.root.is_distinct_from(*root),
@@ -80,8 +80,8 @@ impl Place {
         let (own, others) = (lanes(self), lanes(other));
         let mut distances = self.indices.iter().zip(&other.indices).map(|(a, b)| b.minus(a));
         let last_is_apart = distances.next_back().flatten().is_some_and(|gap| gap >= own || gap <= -others);
-        // A vector may run on into the next row, and other layouts may give two rows the same memory.
-        if ty.layout == Layout::Identity && own == 1 && others == 1 {
+        // A vector, even of one lane, may run on into the next row, and other layouts may give two rows the same memory.
+        if ty.layout == Layout::Identity && self.ty == ty.element && other.ty == ty.element {
             return last_is_apart || distances.any(|distance| distance.is_some_and(|distance| distance != 0));
         }
         last_is_apart
@@ -91,16 +91,17 @@ impl Place {
 }
 
 /// What `op` itself does to memory.
-pub(super) fn touches(module: &Module, op: Op) -> impl Iterator<Item = Touch> {
+pub(crate) fn touches(module: &Module, op: Op) -> impl Iterator<Item = MemoryEffect> {
     own_effects(module, op).filter_map(move |effect| {
-        let within =
-            |base| Place::of(module, op).map_or_else(|| Extent::Within(Root::of(module, base)), Extent::Exactly);
+        let within = |base| {
+            MemoryLocation::of(module, op).map_or_else(|| Extent::Within(Root::of(module, base)), Extent::Exactly)
+        };
         let (writes, extent) = match effect {
             Effect::Allocate | Effect::Observable => return None,
             Effect::Read(base) => (false, within(base)),
             Effect::Write(base) | Effect::Free(base) => (true, within(base)),
             _ => (true, Extent::Anywhere),
         };
-        Some(Touch { op, writes, extent })
+        Some(MemoryEffect { op, writes, extent })
     })
 }

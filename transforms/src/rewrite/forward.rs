@@ -5,27 +5,28 @@ use smallvec::SmallVec;
 use tightloop_ir::dialect::scf;
 use tightloop_ir::{Block, Module, Op, Rewriter, Value};
 
-use super::place::{Extent, Place, Touch, moved, touches};
+use crate::analysis::location::{Extent, MemoryEffect, MemoryLocation, moved, touches};
 
 /// How many places are remembered at a time, which keeps the time linear.
 const WINDOW: usize = 16;
 
 #[derive(Clone)]
 struct Known {
-    place: Place,
+    place: MemoryLocation,
     value: Value,
     /// The store of this block that put the value there, while nothing can have read it.
     unread_store: Option<Op>,
 }
 
-pub(super) fn forward(rewriter: &mut Rewriter<'_>, func: Op) {
-    let mut pending: Vec<(Block, Vec<Known>)> = rewriter.child_blocks(func).map(|block| (block, Vec::new())).collect();
+/// Works on the regions of `root`.
+pub(crate) fn forward(rewriter: &mut Rewriter<'_>, root: Op) {
+    let mut pending: Vec<(Block, Vec<Known>)> = rewriter.child_blocks(root).map(|block| (block, Vec::new())).collect();
     while let Some((block, mut known)) = pending.pop() {
         let mut next = rewriter.first_op(block);
         while let Some(op) = next {
             next = rewriter.next_op(op);
             if rewriter.regions(op).is_empty() {
-                let touched: SmallVec<[Touch; 1]> = touches(rewriter, op).collect();
+                let touched: SmallVec<[MemoryEffect; 1]> = touches(rewriter, op).collect();
                 touched.into_iter().for_each(|touch| visit(rewriter, &mut known, touch));
                 continue;
             }
@@ -42,7 +43,7 @@ pub(super) fn forward(rewriter: &mut Rewriter<'_>, func: Op) {
     }
 }
 
-fn visit(rewriter: &mut Rewriter<'_>, known: &mut Vec<Known>, touch: Touch) {
+fn visit(rewriter: &mut Rewriter<'_>, known: &mut Vec<Known>, touch: MemoryEffect) {
     if let Extent::Exactly(place) = &touch.extent
         && let Some(same) = known.iter().find(|known| known.place == *place)
     {
@@ -62,7 +63,7 @@ fn visit(rewriter: &mut Rewriter<'_>, known: &mut Vec<Known>, touch: Touch) {
     }
 }
 
-fn forget(module: &Module, known: &mut Vec<Known>, touch: &Touch) {
+fn forget(module: &Module, known: &mut Vec<Known>, touch: &MemoryEffect) {
     known.retain_mut(|known| {
         let is_met = (touch.writes || known.unread_store.is_some()) && known.place.may_meet(module, &touch.extent);
         known.unread_store.take_if(|_| is_met);
