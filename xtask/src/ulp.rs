@@ -16,7 +16,7 @@ pub(crate) struct Options {
     /// Try one f32 in this many, in place of every one
     #[arg(long, default_value = "1")]
     stride: std::num::NonZeroUsize,
-    /// How many random arguments to try for f64, and for powf
+    /// How many random arguments to try for f64, and for functions of two arguments
     #[arg(long, default_value_t = 10_000_000)]
     samples: usize,
 }
@@ -42,7 +42,7 @@ pub(crate) fn run(options: &Options) -> Result {
                 println!(
                     "{name:5} {format:?} {target:23} {:.2} ULP at {:?}",
                     worst.ulps,
-                    &worst.at[..1 + usize::from(*name == "powf")]
+                    &worst.at[..1 + usize::from(accuracy::is_binary(name))]
                 );
                 largest = largest.max(worst.ulps);
             }
@@ -56,7 +56,7 @@ pub(crate) fn run(options: &Options) -> Result {
 }
 
 fn arguments<'a>(name: &'a str, format: Format, options: &Options) -> Box<dyn Iterator<Item = Vec<[f64; 2]>> + 'a> {
-    if format == Format::F32 && name != "powf" {
+    if format == Format::F32 && !accuracy::is_binary(name) {
         let mut every = (0..=u32::MAX).step_by(options.stride.get()).map(|bits| [f32::from_bits(bits).into(), 0.0]);
         return Box::new(std::iter::from_fn(move || {
             Some(Vec::from_iter(every.by_ref().take(CHUNK))).filter(|it| !it.is_empty())

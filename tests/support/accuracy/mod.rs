@@ -11,8 +11,15 @@ use crate::support::random::Random;
 /// The bound that the documentation states.
 pub(crate) const BOUND: f64 = 3.0;
 
-pub(crate) const FUNCTIONS: [&str; 12] =
-    ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "tanh", "erf", "sin", "cos", "powf"];
+pub(crate) const FUNCTIONS: [&str; 24] = [
+    "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "powf", "erf", "erfc", "sin", "cos", "tan",
+    "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
+];
+
+/// Whether the function takes two arguments.
+pub(crate) fn is_binary(name: &str) -> bool {
+    matches!(name, "powf" | "atan2")
+}
 
 /// The largest error so far, in units in the last place, and the arguments that gave it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,9 +28,9 @@ pub(crate) struct Worst {
     pub(crate) at: [f64; 2],
 }
 
-/// `@kernel(x, y, out)`, which applies the function to each element. Only `powf` reads `y`.
+/// `@kernel(x, y, out)`, which applies the function to each element. Only a binary one reads `y`.
 pub(crate) fn compile(jit: &Jit, name: &str, format: Format) -> Kernel {
-    let (ty, second) = (if format == Format::F32 { "f32" } else { "f64" }, if name == "powf" { ", %b" } else { "" });
+    let (ty, second) = (if format == Format::F32 { "f32" } else { "f64" }, if is_binary(name) { ", %b" } else { "" });
     let text = format!(
         "func.func @kernel(%x: memref<?x{ty}>, %y: memref<?x{ty}>, %out: memref<?x{ty}>) {{
            %c0 = arith.constant 0 : index
@@ -59,7 +66,7 @@ pub(crate) fn sample(name: &str, format: Format, count: usize, random: &mut Rand
     let special = [0.0, smallest, 0.5, 1.0, 2.0, 3.0, 2.5, 16777215.0, largest, f64::INFINITY, f64::NAN];
     let special = special.iter().flat_map(|&value| [value, -value]);
     let mut arguments: Vec<_> = special.clone().flat_map(|x| special.clone().map(move |y| [x, y])).collect();
-    arguments.retain(|pair| name == "powf" || pair[1].to_bits() == 0);
+    arguments.retain(|pair| is_binary(name) || pair[1].to_bits() == 0);
     arguments.extend((0..count).map(|_| {
         let (sign, fraction) = (random.pick(&[1.0, 1.0, -1.0]), random.fraction());
         let x = round(match random.below(6) {
@@ -72,7 +79,13 @@ pub(crate) fn sample(name: &str, format: Format, count: usize, random: &mut Rand
         });
         // An exponent that keeps the power in or near the range of the format.
         let y = (random.fraction() * 2.3 - 1.2) * largest.ln() / x.abs().ln() * random.pick(&[1.0, 1.0, 0.01]);
-        [x, if name == "powf" { round(if x < 0.0 { y.round() } else { y }) } else { 0.0 }]
+        let y = match name {
+            "powf" if x < 0.0 => y.round(),
+            "powf" => y,
+            "atan2" => x * (random.fraction() * 6.0 - 3.0).powi(random.pick(&[1, 1, 5, 41])),
+            _ => 0.0,
+        };
+        [x, round(y)]
     }));
     arguments
 }

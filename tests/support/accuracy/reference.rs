@@ -13,7 +13,7 @@ const WIDE_LN_10: Wide = Wide(LN_10, -2.1707562233822494e-16);
 const WIDE_2_OVER_SQRT_PI: Wide = Wide(FRAC_2_SQRT_PI, 1.533545961316588e-17);
 const HALF_PI_PARTS: [f64; 3] = [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
 
-/// `name(x)` or `powf(x, y)`. The result must be well inside the range of `f64`; `None` for a huge angle.
+/// `name(x)` or `name(x, y)`. The result must be well inside the range of `f64`; `None` for a huge angle.
 pub(super) fn evaluate(name: &str, x: f64, y: f64) -> Option<Wide> {
     let wide = Wide::from(x);
     Some(match name {
@@ -30,7 +30,29 @@ pub(super) fn evaluate(name: &str, x: f64, y: f64) -> Option<Wide> {
         "log10" => log(wide) / WIDE_LN_10,
         "log1p" => log(wide + ONE),
         "powf" => exp(log(x.abs().into()) * y.into()) * x.powf(y).signum().into(),
+        "erfc" if x < 3.0 => ONE - erf(x.max(-7.0).into()),
+        "erfc" => {
+            let fraction = (1..400).rev().fold(wide, |rest, k| wide + Wide::from(f64::from(k) / 2.0) / rest);
+            exp(-(wide * wide)) * WIDE_2_OVER_SQRT_PI / (fraction + fraction)
+        }
+        "cbrt" if x.abs() < 1e-290 => return None,
+        "cbrt" => {
+            let near = Wide::from(x.cbrt());
+            near + (wide / (near * near) - near) / 3.0.into()
+        }
+        "sinh" => (expm1(wide) - expm1(-wide)).scaled(-1),
+        "cosh" => (exp(wide) + exp(-wide)).scaled(-1),
+        "asinh" if x.abs() < 1e-9 => wide - wide * wide * wide / 6.0.into(),
+        "asinh" | "acosh" if x.abs() > 1e100 => (log(x.abs().into()) + WIDE_LN_2) * x.signum().into(),
+        "asinh" => log(Wide::from(x.abs()) + sqrt(wide * wide + ONE)) * x.signum().into(),
+        "acosh" => log(wide + sqrt(wide * wide - ONE)),
+        "atanh" => (log(ONE + wide) - log(ONE - wide)).scaled(-1),
+        "asin" => angle(wide, sqrt(ONE - wide * wide)),
+        "acos" => angle(sqrt(ONE - wide * wide), wide),
+        "atan" => angle(wide, ONE),
+        "atan2" => angle(wide, y.into()),
         _ if x.abs() > 2_f64.powi(31) => return None,
+        "tan" => sine(x, 0) / sine(x, 1),
         "sin" => sine(x, 0),
         _ => sine(x, 1),
     })
@@ -64,6 +86,18 @@ fn log(x: Wide) -> Wide {
 
 fn erf(x: Wide) -> Wide {
     series(x, |k| x * x / (k + 0.5).into()) * exp(-(x * x)) * WIDE_2_OVER_SQRT_PI
+}
+
+fn sqrt(x: Wide) -> Wide {
+    let near = Wide::from(x.0.sqrt());
+    if x.0 == 0.0 { near } else { (near + x / near).scaled(-1) }
+}
+
+/// `atan2`, by turning the point back through an angle that is nearly right.
+fn angle(y: Wide, x: Wide) -> Wide {
+    let (near, exponent) = (y.0.atan2(x.0), x.0.abs().max(y.0.abs()).log2() as i32);
+    let ([y, x], [sin, cos]) = ([y, x].map(|side| side.scaled(-exponent)), [0, 1].map(|turns| sine(near, turns)));
+    Wide::from(near) + (y * cos - x * sin) / (x * cos + y * sin)
 }
 
 fn sine(x: f64, quarter_turns: i64) -> Wide {

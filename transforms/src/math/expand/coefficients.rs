@@ -1,10 +1,11 @@
 //! The constants of the formulas. Polynomials list their lowest coefficient first.
 //!
-//! Each polynomial minimizes the largest relative error of its function's result (for `ERF_FAR`, the absolute error).
-//! It was fitted with mpmath at 160 bits, by Lawson's iteration on 400 Chebyshev points. The coefficients were then
+//! Each polynomial minimizes the largest relative error of its function's result (for `ERF_FAR` and `ERFC`, the
+//! absolute one).
+//! It was fitted with mpmath, by Lawson's iteration on 120 or more Chebyshev points. The coefficients were then
 //! rounded one at a time from the lowest, and the rest fitted again after each.
 
-use std::f64::consts::{FRAC_PI_2, LN_2};
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2};
 
 use super::lanes::Lanes;
 
@@ -206,3 +207,162 @@ pub(super) const HALF_PI_SHORT_PARTS: [f64; 3] = [1.5707963267941523, 7.44354748
 
 /// Their sum is 2/3.
 pub(super) const TWO_THIRDS_PARTS: [f64; 2] = [2.0 / 3.0, 3.700743415417188e-17];
+
+/// `(tan r - r) / r³` in `r²`, for `|r|` a little past π/4.
+pub(super) const TAN: Table = Table {
+    for_f32: &[0.33333352, 0.13332568, 0.05407151, 0.02121922, 0.011005559, -0.0001326435, 0.0044888654],
+    for_f64: &[
+        0.33333333333333376,
+        0.13333333333326092,
+        0.05396825397252938,
+        0.021869488408989605,
+        0.008863237771818383,
+        0.0035921024106395877,
+        0.0014560349005506548,
+        0.000588916847403539,
+        0.00024356735838474764,
+        8.402340873587298e-05,
+        6.63841908755397e-05,
+        -2.4582529909517375e-05,
+        4.776400585401132e-05,
+        -2.384436091002855e-05,
+        9.703877845809065e-06,
+    ],
+};
+
+/// `(atan t - t) / t³` in `t²`, for `|t| ≤ 1/2`.
+pub(super) const ATAN: Table = Table {
+    for_f32: &[-0.33333233, 0.19994184, -0.14174555, 0.10158013, -0.05129497],
+    for_f64: &[
+        -0.3333333333333298,
+        0.19999999999903098,
+        -0.14285714276384373,
+        0.11111110659558095,
+        -0.09090896242579523,
+        0.07692073876975435,
+        -0.06663810244100854,
+        0.0585829636896549,
+        -0.05121994481478758,
+        0.04186472832875367,
+        -0.027434450468401792,
+        0.010116503686589584,
+    ],
+};
+
+/// `(asin s - s) / s³` in `s²`, for `|s| ≤ 1/2`.
+pub(super) const ASIN: Table = Table {
+    for_f32: &[0.16666752, 0.0749531, 0.045469012, 0.024185576, 0.04215684],
+    for_f64: &[
+        0.16666666666665408,
+        0.07500000000336994,
+        0.04464285682840554,
+        0.03038195913231375,
+        0.022371758184102787,
+        0.01735970253115556,
+        0.01388525892799245,
+        0.012169051460097235,
+        0.00652868509864392,
+        0.019526294446901977,
+        -0.01622113692197845,
+        0.03191012842660867,
+    ],
+};
+
+/// `(sinh r - r) / r³` in `r²`, for `|r| ≤ ln 2 / 2`.
+pub(super) const SINH: Table = Table {
+    for_f32: &[0.16666667, 0.008333191, 0.0001995932],
+    for_f64: &[
+        0.16666666666666677,
+        0.008333333333321454,
+        0.000198412698865204,
+        2.755724384857669e-06,
+        2.5109153740213357e-08,
+    ],
+};
+
+/// `(cosh r - 1) / r²` in `r²`, for `|r| ≤ ln 2 / 2`.
+pub(super) const COSH: Table = Table {
+    for_f32: &[0.5, 0.041666456, 0.0013935765],
+    for_f64: &[
+        0.5000000000000013,
+        0.04166666666651148,
+        0.0013888888947906296,
+        2.4801489117268973e-05,
+        2.7631549920671294e-07,
+    ],
+};
+
+/// `(1 + 2x) * exp x² * erfc x - 1` in `(x - c) / (x + c)`, where `c` is 2 or 4, for `x` from 3/4 to 10.1 or to 27.3.
+pub(super) const ERFC: Table = Table {
+    for_f32: &[
+        0.27697837,
+        -0.0927638,
+        -0.16602987,
+        0.16404949,
+        -0.054228786,
+        -0.008003913,
+        0.008770673,
+        0.0010759135,
+        -0.0014967134,
+        4.3014807e-06,
+    ],
+    for_f64: &[
+        0.2329951186255525,
+        -0.13962111684056247,
+        0.015379652102621336,
+        0.06809705425468585,
+        -0.10103906603637708,
+        0.09373283499866485,
+        -0.0663303658107338,
+        0.037167515530837886,
+        -0.016197734073934652,
+        0.005031970054940354,
+        -0.0007577731879838628,
+        -0.00019925723193156338,
+        0.00015062131803683244,
+        -2.4396844182711346e-05,
+        -1.1221410847590664e-05,
+        5.703028683654681e-06,
+        2.93854966469672e-07,
+        -8.134692580193832e-07,
+        7.247460635308587e-08,
+        9.73931418837492e-08,
+        -1.444711115931641e-08,
+        -7.2212822443358704e-09,
+    ],
+};
+
+/// `cbrt(1 + f)` to 15 bits, for `1 + f` from √½ to √2.
+pub(super) const CBRT: &[f64] = &[1.0000043, 0.3332175, -0.11154947, 0.0657807, -0.037767313];
+
+pub(super) const CBRT_2: f64 = 1.2599210498948732;
+
+/// Their sum is π/4. The first is exact when multiplied by up to 4.
+pub(super) const QUARTER_PI_PARTS: Table =
+    Table { for_f32: &[0.7853982448577881, -8.146034247147327e-08], for_f64: &[FRAC_PI_4, 3.061616997868383e-17] };
+
+/// Their sum is π/2. The first has 26 bits.
+pub(super) const HALF_PI_HALVES: [f64; 2] = [1.5707963407039642, -1.3909067614167116e-08];
+
+/// The bits of 2/π after 41 zeros, the highest first.
+pub(super) const TWO_OVER_PI_BITS: [u64; 19] = [
+    0x0000_0000_0051_7cc1,
+    0xb727_220a_94fe_13ab,
+    0xe8fa_9a6e_e06d_b14a,
+    0xcc9e_21c8_20ff_28b1,
+    0xd5ef_5de2_b0db_9237,
+    0x1d21_26e9_7003_2497,
+    0x7504_e8c9_0e7f_0ef5,
+    0x8e58_94d3_9f74_411a,
+    0xfa97_5da2_4274_ce38,
+    0x135a_2fbf_209c_c8eb,
+    0x1cc1_a99c_fa4e_422f,
+    0xc5de_fc94_1d8f_fc4b,
+    0xffef_02cc_07f7_9788,
+    0xc5ad_0536_8fb6_9b3f,
+    0x6793_e584_dba7_a31f,
+    0xb34f_2ff5_16ba_93dd,
+    0x63f5_f2f8_bd9e_839c,
+    0xfbc5_2949_7535_fdaf,
+    0xd88f_c6ae_842b_0198,
+];

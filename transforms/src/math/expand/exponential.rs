@@ -5,9 +5,8 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use tightloop_ir::Type;
 use tightloop_ir::dialect::arith::FloatPredicate::Olt;
-use tightloop_ir::dialect::math;
 
-use super::coefficients::{ERF_FAR, ERF_NEAR, EXP, EXP2, EXPM1, LN_2_PARTS, TANH};
+use super::coefficients::{ERF_FAR, ERF_NEAR, ERFC, EXP, EXP2, EXPM1, LN_2_PARTS, TANH};
 use super::lanes::Lanes;
 
 /// A number rounded to a whole one by adding a float so large that it has no fraction.
@@ -32,7 +31,7 @@ impl<'e> Rounded<'e> {
     }
 
     /// The float whose exponent field is `whole + offset`.
-    fn power_of_two(self) -> Lanes<'e> {
+    pub(super) fn power_of_two(self) -> Lanes<'e> {
         from_exponent_field(self.low_bits)
     }
 
@@ -89,11 +88,10 @@ pub(super) fn tanh(x: Lanes<'_>) -> Lanes<'_> {
     // `ln 2` is very near to an `f32`, and an error in `r` matters less as `n` grows.
     let parts = if x.target().has_fma() && x.ty() == Type::F32 { &[LN_2] } else { LN_2_PARTS.of(x) };
     let r = n.remainder(magnitude, parts.iter().map(|part| part / 2.0));
-    let square = r * r;
-    let tanh_r = (r * square).mul_add(square.polynomial(TANH.of(x)), r);
+    let tanh_r = r.odd_series(TANH.of(x));
     let scale = n.power_of_two();
     let (less, more) = (scale - 1.0, scale + 1.0);
-    (more.mul_add(tanh_r, less) / less.mul_add(tanh_r, more)).binary(math::COPYSIGN, x)
+    (more.mul_add(tanh_r, less) / less.mul_add(tanh_r, more)).with_sign_of(x)
 }
 
 /// An odd polynomial below 1, and `1 - exp2(polynomial)` from there until the result rounds to 1.
@@ -101,5 +99,26 @@ pub(super) fn erf(x: Lanes<'_>) -> Lanes<'_> {
     let magnitude = x.abs().at_most(x.pick(4.0, 6.0));
     let near = magnitude.mul_add((magnitude * magnitude).polynomial(ERF_NEAR.of(x)), magnitude);
     let far = x.like(1.0) - moderate_exp2((magnitude - 1.0).polynomial(ERF_FAR.of(x)), EXP2.of(x));
-    magnitude.is(Olt, 1.0).select(near, far).binary(math::COPYSIGN, x)
+    magnitude.is(Olt, 1.0).select(near, far).with_sign_of(x)
+}
+
+/// `1 - erf x` near zero, and elsewhere `exp(-x²) * (1 + q) / (1 + 2x)` for a small polynomial `q`.
+pub(super) fn erfc(x: Lanes<'_>) -> Lanes<'_> {
+    let (magnitude, one) = (x.abs().at_most(x.pick(10.1, 27.3)), x.like(1.0));
+    let near = (-x).mul_add((x * x).polynomial(ERF_NEAR.of(x)), one - x);
+    let centre = x.pick(2.0, 4.0);
+    let q = ((magnitude - centre) / (magnitude + centre)).polynomial(ERFC.of(x));
+
+    // Products of halves are exact, so what the square and the reciprocal lose can go into the exponent.
+    let (head, reciprocal) = (magnitude.high_half(), (one / magnitude.mul_add(2.0, one)).high_half());
+    let (tail, factor) = (magnitude - head, reciprocal * -2.0);
+    let shortfall = tail.mul_add(factor, head.mul_add(factor, one - reciprocal));
+    let n = Rounded::new(magnitude * magnitude, -LOG2_E, 2 * x.bias());
+    let small = (-tail).mul_add(magnitude + head, (shortfall * shortfall).mul_add(0.5, shortfall));
+    let parts = LN_2_PARTS.of(x);
+    let r = n.remainder(-head * head, [parts[0]]) + n.remainder(small, [parts[1]]);
+
+    let growth = (r * r).mul_add(r.polynomial(EXPM1.of(x)), r);
+    let far = n.scale_widely(reciprocal.mul_add(growth.mul_add(q, q) + growth, reciprocal));
+    magnitude.is(Olt, 0.75).select(near, x.is(Olt, 0.0).select(x.like(2.0) - far, far))
 }

@@ -192,6 +192,34 @@ impl<'e> Lanes<'e> {
         terms.reduce(|sum, term| sum.mul_add(self, term)).unwrap_or(self)
     }
 
+    /// `self + self³ * (coefficients[0] + coefficients[1] * self² + ...)`
+    pub(super) fn odd_series(self, coefficients: &[f64]) -> Self {
+        let square = self * self;
+        (self * square).mul_add(square.polynomial(coefficients), self)
+    }
+
+    /// The high half of the digits of a float. The product of two such halves is exact.
+    pub(super) fn high_half(self) -> Self {
+        (self.bitcast() & self.format().wrap(u64::MAX << self.pick(12, 27))).bitcast()
+    }
+
+    /// The low and the high half of the product of two unsigned integers.
+    pub(super) fn wide_mul(self, other: Self) -> [Self; 2] {
+        let op = self.rewrite(|rewriter| {
+            let types = [rewriter.ty(self.value); 2];
+            rewriter.create(NewOp::new(arith::MULUI_EXTENDED).operands(&[self.value, other.value]).results(&types))
+        });
+        self.results(op)
+    }
+
+    pub(super) fn sqrt(self) -> Self {
+        self.unary(math::SQRT)
+    }
+
+    pub(super) fn with_sign_of(self, other: Self) -> Self {
+        self.binary(math::COPYSIGN, other)
+    }
+
     pub(super) fn abs(self) -> Self {
         self.unary(math::ABSF)
     }
@@ -211,8 +239,8 @@ impl<'e> Lanes<'e> {
         self.make(|rewriter| arith::cmpf(rewriter, predicate, self.value, other))
     }
 
-    pub(super) fn is_integer(self, predicate: IntPredicate, other: u64) -> Self {
-        let other = self.like(other).value;
+    pub(super) fn is_integer(self, predicate: IntPredicate, other: impl Operand<'e>) -> Self {
+        let other = other.beside(self).value;
         self.make(|rewriter| arith::cmpi(rewriter, predicate, self.value, other))
     }
 
@@ -226,14 +254,15 @@ impl<'e> Lanes<'e> {
         self.make(|rewriter| arith::select(rewriter, self.value, yes.value, no))
     }
 
-    /// Converts a float to the float type `element`, or zero-extends an integer.
+    /// Converts a float to the float type `element`, or zero-extends or truncates an integer.
     pub(super) fn to(self, element: Type) -> Self {
         let is_wider = self.rewrite(|rewriter| rewriter.width(element)) > Some(self.format().width());
         match (self.format().is_float(), is_wider) {
             _ if self.ty() == element => self,
             (true, true) => self.cast(arith::EXTF, element),
             (true, false) => self.cast(arith::TRUNCF, element),
-            (false, _) => self.cast(arith::EXTUI, element),
+            (false, true) => self.cast(arith::EXTUI, element),
+            (false, false) => self.cast(arith::TRUNCI, element),
         }
     }
 
@@ -251,13 +280,19 @@ impl<'e> Lanes<'e> {
 
 /// Control flow. The receiver is a condition for each lane.
 impl<'e> Lanes<'e> {
-    /// What `rarely` gives if the condition holds in any lane, and else what `usually` gives.
-    pub(super) fn if_any(self, like: Self, rarely: impl FnOnce() -> Self, usually: impl FnOnce() -> Self) -> Self {
-        let any = self.any();
-        let op = self.rewrite(|rewriter| scf::If::create(rewriter, any, &[rewriter.ty(like.value)], true).op());
-        self.fill(op, 0, |[]| (vec![rarely()], None));
-        self.fill(op, 1, |[]| (vec![usually()], None));
-        self.make(|rewriter| rewriter.result(op))
+    /// What `rarely` gives if the condition holds in any lane, and else what `usually` gives. Both have the types of
+    /// `like`.
+    pub(super) fn if_any<const N: usize>(
+        self,
+        like: [Self; N],
+        rarely: impl FnOnce() -> [Self; N],
+        usually: impl FnOnce() -> [Self; N],
+    ) -> [Self; N] {
+        let (any, like) = (self.any(), like.map(Self::value));
+        let op = self.rewrite(|rewriter| scf::If::create(rewriter, any, &rewriter.types_of(&like), true).op());
+        self.fill(op, 0, |[]| (rarely().into(), None));
+        self.fill(op, 1, |[]| (usually().into(), None));
+        self.results(op)
     }
 
     /// Applies `step` to `state` for as long as `goes_on` holds in any lane.
@@ -270,7 +305,11 @@ impl<'e> Lanes<'e> {
         let op = first.rewrite(|rewriter| scf::While::create(rewriter, &inits, &rewriter.types_of(&inits)).op());
         first.fill(op, 0, |state: [Self; N]| (state.into(), Some(goes_on(state).any())));
         first.fill(op, 1, |state| (step(state).into(), None));
-        std::array::from_fn(|position| first.make(|rewriter| rewriter.results(op)[position]))
+        first.results(op)
+    }
+
+    fn results<const N: usize>(self, op: Op) -> [Self; N] {
+        std::array::from_fn(|position| self.make(|rewriter| rewriter.results(op)[position]))
     }
 
     /// The op that is being replaced, on these operands. The backend runs it lane by lane.

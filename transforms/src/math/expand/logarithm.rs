@@ -1,14 +1,14 @@
-//! The logarithms, and `powf`. Each writes its argument as `2^e * (1 + f)` with `1 + f` between √½ and √2. With
+//! The logarithms, `cbrt` and `powf`. Each writes its argument as `2^e * (1 + f)` with `1 + f` between √½ and √2. With
 //! `s = f / (2 + f)`, the logarithm of `1 + f` is `2 * atanh(s)`, whose series is short.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, LOG10_2, LOG10_E};
 
 use tightloop_ir::Type;
-use tightloop_ir::dialect::arith::FloatPredicate::{Oeq, Olt, Ugt, Une};
+use tightloop_ir::dialect::arith::FloatPredicate::{Oeq, Ogt, Olt, Ugt, Une};
 use tightloop_ir::dialect::math;
 
-use super::coefficients::{EXP2, LN_2_PARTS, LOG, LOG_FOR_F32_POWERS, LOG_TAIL, TWO_THIRDS_PARTS};
-use super::exponential::{exp_of_sum, moderate_exp2};
+use super::coefficients::{CBRT, CBRT_2, EXP2, LN_2_PARTS, LOG, LOG_FOR_F32_POWERS, LOG_TAIL, TWO_THIRDS_PARTS};
+use super::exponential::{Rounded, exp_of_sum, moderate_exp2};
 use super::lanes::Lanes;
 
 /// A positive finite number as `2^e * (1 + f)`.
@@ -73,13 +73,32 @@ pub(super) fn log10(x: Lanes<'_>) -> Lanes<'_> {
     with_special_cases(x, split.e.mul_add(LOG10_2, split.scaled_log(LOG10_E, LOG.of(x))))
 }
 
-/// The logarithm of `1 + x` as rounded, plus its slope times what the rounding lost.
 pub(super) fn log1p(x: Lanes<'_>) -> Lanes<'_> {
+    log1p_of_scaled(x, None)
+}
+
+/// `log((1 + x) * 2^exponent)`: the logarithm of the sum as rounded, plus its slope times what the rounding lost.
+pub(super) fn log1p_of_scaled<'e>(x: Lanes<'e>, exponent: Option<Lanes<'e>>) -> Lanes<'e> {
     let sum = x + 1.0;
-    let split = Split::of_normal(sum);
+    let mut split = Split::of_normal(sum);
+    split.e = exponent.map_or(split.e, |exponent| split.e + exponent);
     let (s, rest) = split.correction(LOG.of(x));
     let log = split.e.mul_add(LN_2, s.mul_add(rest, (x - (sum - 1.0)) / sum) + split.f);
     x.is(Oeq, 0.0).select(x, with_special_cases(sum, log))
+}
+
+/// With `e = 3n + k`, Newton's method finds the root of `2^k * (1 + f)`, and `n` goes into its exponent.
+pub(super) fn cbrt(x: Lanes<'_>) -> Lanes<'_> {
+    let magnitude = x.abs();
+    let Split { e, f } = Split::of(magnitude);
+    let n = Rounded::new(e, 1.0 / 3.0, x.bias());
+    let k = n.remainder(e, [3.0]);
+    // `k` is -1, 0 or 1, so a parabola gives any power of it.
+    let power = |base: f64| k.polynomial(&[1.0, (base - 1.0 / base) / 2.0, (base + 1.0 / base) / 2.0 - 1.0]);
+    let (cube, guess) = ((f + 1.0) * power(2.0), f.polynomial(CBRT) * power(CBRT_2));
+    let root = (0..x.pick(1, 2)).fold(guess, |root, _| (cube / (root * root) - root).mul_add(1.0 / 3.0, root));
+    let is_ordinary = magnitude.is(Ogt, 0.0) & magnitude.is(Olt, f64::INFINITY);
+    is_ordinary.select((root * n.power_of_two()).with_sign_of(x), x)
 }
 
 /// `exp(y * log |x|)` in more precision than `x` has, and then C's rules for signs and for the powers that are 1.
@@ -95,7 +114,7 @@ pub(super) fn powf<'e>(x: Lanes<'e>, y: Lanes<'e>) -> Lanes<'e> {
     let (whole, half) = (y.unary(math::TRUNC), y * 0.5);
     let is_odd = whole.is(Oeq, y) & half.unary(math::TRUNC).is(Une, half);
     let has_no_root = whole.is(Une, y) & x.is(Olt, 0.0) & magnitude.is(Olt, f64::INFINITY);
-    has_no_root.select(x.like(f64::NAN), is_odd.select(power.binary(math::COPYSIGN, x), power))
+    has_no_root.select(x.like(f64::NAN), is_odd.select(power.with_sign_of(x), power))
 }
 
 fn power_of_f32<'e>(x: Lanes<'e>, y: Lanes<'e>) -> Lanes<'e> {

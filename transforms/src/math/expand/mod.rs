@@ -8,8 +8,10 @@
 //! A scalar gets the same ops as each lane of a vector, and no lane's result depends on another lane. So an element
 //! has the same bits in the body of a loop and in its remainder, at every vector width.
 
+mod angles;
 mod coefficients;
 mod exponential;
+mod hyperbolic;
 mod lanes;
 mod logarithm;
 mod powers;
@@ -23,8 +25,8 @@ use self::lanes::{Emitter, Lanes};
 use crate::cost::ops::expands;
 use crate::{Pass, PassContext, Target};
 
-/// `--expand-math`: inlines `ipowi` and `fpowi` exactly, and `exp`, `exp2`, `expm1`, `log`, `log2`, `log10`, `log1p`,
-/// `tanh`, `erf`, `sin`, `cos` and `powf` to within 3 units in the last place.
+/// `--expand-math`: inlines `ipowi` and `fpowi` exactly, and the transcendental functions and `cbrt` to within 3 units
+/// in the last place.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ExpandMath {
     target: Target,
@@ -85,6 +87,18 @@ fn formula(kind: OpKind) -> Option<Formula> {
         math::LOG1P => Formula::Unary(logarithm::log1p),
         math::SIN => Formula::Unary(trigonometry::sin),
         math::COS => Formula::Unary(trigonometry::cos),
+        math::TAN => Formula::Unary(trigonometry::tan),
+        math::ASIN => Formula::Unary(angles::asin),
+        math::ACOS => Formula::Unary(angles::acos),
+        math::ATAN => Formula::Unary(angles::atan),
+        math::SINH => Formula::Unary(hyperbolic::sinh),
+        math::COSH => Formula::Unary(hyperbolic::cosh),
+        math::ASINH => Formula::Unary(hyperbolic::asinh),
+        math::ACOSH => Formula::Unary(hyperbolic::acosh),
+        math::ATANH => Formula::Unary(hyperbolic::atanh),
+        math::ERFC => Formula::Unary(exponential::erfc),
+        math::CBRT => Formula::Unary(logarithm::cbrt),
+        math::ATAN2 => Formula::Binary(angles::atan2),
         math::POWF => Formula::Binary(logarithm::powf),
         math::FPOWI => Formula::Power(powers::fpowi),
         math::IPOWI => Formula::Power(powers::ipowi),

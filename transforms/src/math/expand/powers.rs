@@ -12,7 +12,7 @@ pub(super) fn ipowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
     }
     // A negative exponent is rare, and the op itself knows when to fault.
     let is_negative = exponent.is_integer(IntPredicate::Slt, 0);
-    is_negative.if_any(base, || base.unexpanded(&[exponent]), || power(base, exponent))
+    is_negative.if_any([base], || [base.unexpanded(&[exponent])], || [power(base, exponent)])[0]
 }
 
 pub(super) fn fpowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
