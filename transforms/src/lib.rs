@@ -22,7 +22,7 @@ pub use loops::licm::Licm;
 pub use loops::subsets::{SubsetHoisting, hoist_subsets};
 #[doc(hidden)]
 pub use loops::{
-    contraction::TileContractions, nest::VectorizeLoops, promote::PromoteMemory, ranges::SplitRanges,
+    contraction::TileContractions, nest::VectorizeLoops, normalize::NormalizeLoops, search::StripMineSearches, promote::PromoteMemory, ranges::SplitRanges,
     solves::BlockSolves, strides::FollowStrides, unroll::UnrollLoops,
 };
 pub use lower::{ExpandOps, LowerAffine};

@@ -41,6 +41,14 @@ impl<'m> PassContext<'m> {
         }
     }
 
+    /// Runs another pass as a part of this one.
+    pub(crate) fn without_remarks(&mut self, pass: &dyn Pass) -> Result<(), Diagnostic> {
+        let remarks = self.remarks.take();
+        let outcome = pass.run(self);
+        self.remarks = remarks;
+        outcome
+    }
+
     pub(crate) fn into_remarks(self) -> Vec<Remark> {
         self.remarks.unwrap_or_default()
     }

@@ -123,7 +123,9 @@ impl Lowerer<'_> {
 
     fn pick_lanes(&mut self, ty: Type, sources: &[&[Value]], picks: &[Pick]) -> Value {
         let (source, start) = picks[0];
-        if picks.iter().all(|&pick| pick == picks[0]) {
+        let is_shuffle =
+            !ty.is_mask() && ty.is_vector() && self.b.ty(sources[source][self.locate(sources[source], start).0]) == ty;
+        if !is_shuffle && picks.iter().all(|&pick| pick == picks[0]) {
             let scalar = self.lane(sources[source], start);
             return self.b.splat(ty, scalar);
         }

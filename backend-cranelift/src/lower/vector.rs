@@ -1,5 +1,8 @@
 //! The vector ops that make, rearrange and reduce values.
 
+use std::ops::Range;
+
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tightloop_ir::dialect::{Access, Mixed, arith, vector};
 use tightloop_ir::internal::scalar::Format;
@@ -27,6 +30,7 @@ impl<'m> Lowerer<'m> {
                 return Ok(());
             }
             vector::SHAPE_CAST => Parts::from_slice(self.parts(operands[0])),
+            vector::FROM_ELEMENTS => self.join_elements(operands, self.numbers(module.result(op))),
             vector::STEP => self.constant_lanes(self.numbers(module.result(op)), |lane| lane as u64),
             vector::CREATE_MASK | vector::CONSTANT_MASK => self.mask(op),
             vector::REDUCTION => smallvec::smallvec![self.reduction(op)],
@@ -43,6 +47,23 @@ impl<'m> Lowerer<'m> {
         self.module.shape(self.module.ty(value)).unwrap_or_default()
     }
 
+    /// An element that was taken from a vector is picked from that vector, so that whole rows stay in their registers.
+    fn join_elements(&mut self, elements: &[ir::Value], numbers: Numbers) -> Parts {
+        let (mut sources, mut positions, mut picks) = (Vec::new(), HashMap::new(), Vec::new());
+        for &element in elements {
+            // An outlined loop may have captured the element and not its vector.
+            let origin = lane_origin(self.module, element).filter(|(source, _)| self.definitions.contains_key(source));
+            let (source, lane) = origin.unwrap_or((element, 0));
+            let position = *positions.entry(source).or_insert_with(|| {
+                sources.push(Parts::from_slice(self.parts(source)));
+                sources.len() - 1
+            });
+            picks.push((position, lane));
+        }
+        let sources: Vec<&[Value]> = sources.iter().map(|parts| &parts[..]).collect();
+        self.permute(numbers, &sources, |lane| picks[lane])
+    }
+
     /// The ops whose every lane is a fixed lane of an operand.
     fn rearrange(&mut self, op: ir::Op) -> Option<Parts> {
         let (kind, operands, result) =
@@ -56,7 +77,6 @@ impl<'m> Lowerer<'m> {
         let sources: Vec<&[Value]> = sources.iter().map(|parts| &parts[..]).collect();
         let strides = Strided::row_major(first).strides;
         let (start, steps): (i64, Vec<i64>) = match kind {
-            vector::FROM_ELEMENTS => return Some(self.permute(numbers, &sources, |lane| (lane, 0))),
             vector::SHUFFLE => {
                 let (picks, row) = (vector::shuffle_picks(self.module, op), numbers.lanes / *shape.first()? as usize);
                 let split = self.numbers(operands[0]).lanes;
@@ -236,26 +256,57 @@ impl<'m> Lowerer<'m> {
                 |piece| self.b.cast(Cast::Bitcast, Type::new(lane_of(to.format), self.b.ty(piece).bits() / new), piece);
             return parts.into_iter().map(cast).collect();
         }
-        let lane = |this: &mut Self, lane: usize| {
-            let (low, mut bits) = (lane * new as usize, this.int(0));
-            for part in low / old as usize..(low + new as usize).div_ceil(old as usize) {
-                let scalar = this.lane(&parts, part);
-                let scalar = this.b.cast(Cast::Bitcast, this.b.ty(scalar).as_int(), scalar);
-                let (scalar, shift) =
-                    (this.b.cast(Cast::ZeroExtend, Type::I64, scalar), (part * old as usize) as i64 - low as i64);
-                let placed = this.b.binary_imm(if shift < 0 { Binary::UShr } else { Binary::Shl }, scalar, shift.abs());
-                bits = this.b.or(bits, placed);
-            }
-            let ty = Type::scalar(stored_lane_of(to.format));
-            let bits = this.b.cast(Cast::Truncate, ty.as_int(), bits);
-            let bits = this.wrap(to.format, bits);
-            this.b.cast(Cast::Bitcast, ty, bits)
-        };
         let all = pieces(to.lanes, self.piece_lanes(to.format));
-        all.map(|(start, lanes)| {
-            self.assemble(Type::new(lane_of(to.format), lanes), |this, k| lane(this, start + k as usize))
-        })
-        .collect()
+        let piece = |(start, lanes): (usize, u32)| match to.format {
+            Format::Int(1) => {
+                let bits = self.bits_of(&parts, old, start..start + lanes as usize);
+                self.b.mask_from_bits(lanes, bits)
+            }
+            _ => self.assemble(Type::new(lane_of(to.format), lanes), |this, lane| {
+                let (low, ty) = ((start + lane as usize) * new as usize, Type::scalar(stored_lane_of(to.format)));
+                let bits = this.bits_of(&parts, old, low..low + new as usize);
+                let bits = this.b.cast(Cast::Truncate, ty.as_int(), bits);
+                let bits = this.wrap(to.format, bits);
+                this.b.cast(Cast::Bitcast, ty, bits)
+            }),
+        };
+        all.map(piece).collect()
+    }
+
+    /// An `i64` that starts with these bits of a vector whose lanes have `width` bits. A mask gives a piece at a time.
+    fn bits_of(&mut self, parts: &[Value], width: u32, range: Range<usize>) -> Value {
+        let (mut bits, mut lane) = (self.int(0), range.start / width as usize);
+        while lane * (width as usize) < range.end {
+            let (piece, at) = self.locate(parts, lane);
+            let (word, first, lanes) = if width == 1 {
+                (self.b.mask_to_bits(parts[piece]), lane - at as usize, self.b.ty(parts[piece]).lanes() as usize)
+            } else {
+                let scalar = self.b.extract(parts[piece], at);
+                let scalar = self.b.cast(Cast::Bitcast, self.b.ty(scalar).as_int(), scalar);
+                (self.b.cast(Cast::ZeroExtend, Type::I64, scalar), lane, 1)
+            };
+            let shift = (first * width as usize) as i64 - range.start as i64;
+            let placed = self.b.binary_imm(if shift < 0 { Binary::UShr } else { Binary::Shl }, word, shift.abs());
+            (bits, lane) = (self.b.or(bits, placed), first + lanes);
+        }
+        bits
+    }
+}
+
+/// The vector that `element` was taken from, and its lane there.
+fn lane_origin(module: &ir::Module, element: ir::Value) -> Option<(ir::Value, usize)> {
+    let ir::Definition::Result(op, position) = module.definition(element) else { return None };
+    let source = *module.operands(op).first()?;
+    match module.kind(op) {
+        vector::TO_ELEMENTS => Some((source, position)),
+        vector::EXTRACT => {
+            let mut indices = vector::position(module, op).into_iter().zip(module.shape(module.ty(source))?);
+            let lane = indices.try_fold(0, |lane, (index, &size)| {
+                Some(lane * size + index.as_constant(module).filter(|index| (0..size).contains(index))?)
+            });
+            Some((source, lane? as usize))
+        }
+        _ => None,
     }
 }
 

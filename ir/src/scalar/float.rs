@@ -33,7 +33,8 @@ pub fn unary_function(kind: OpKind) -> Option<fn(f64) -> f64> {
         math::COSH => libm::cosh,
         math::TANH => libm::tanh,
         math::ASINH => libm::asinh,
-        math::ACOSH => libm::acosh,
+        // For some large negative numbers, `libm` gives a result.
+        math::ACOSH => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
         math::ATANH => libm::atanh,
         math::ERF => libm::erf,
         math::ERFC => libm::erfc,

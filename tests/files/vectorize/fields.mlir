@@ -27,8 +27,6 @@ func.func @pairs(%n: index, %a: memref<?xf32>, %out: memref<?xf32>) {
 // check: @three_of_four
 // check: vector.load
 // check: vector.load
-// check: vector.load
-// check: vector.load
 // check-not: vector.load
 // check: return
 func.func @three_of_four(%n: index, %a: memref<?xi16>, %out: memref<?xi16>) {

@@ -1,5 +1,6 @@
 //! Whether two memrefs can refer to the same memory.
 
+use tightloop_interfaces::{Effect, effects};
 use tightloop_ir::dialect::func::Func;
 use tightloop_ir::dialect::memref;
 use tightloop_ir::{Attr, Definition, Module, Op, Value};
@@ -25,6 +26,15 @@ pub(crate) fn alias(module: &Module, a: Value, b: Value) -> Alias {
     } else {
         Alias::Unknown
     }
+}
+
+/// Whether `op` and the ops in it surely leave the elements of `buffer` as they are.
+pub(crate) fn is_unchanged_by(module: &Module, buffer: Value, op: Op) -> bool {
+    effects(module, op).all(|effect| match effect {
+        Effect::Read(_) | Effect::Allocate | Effect::Observable => true,
+        Effect::Write(other) | Effect::Free(other) => alias(module, buffer, other) == Alias::Distinct,
+        _ => false,
+    })
 }
 
 /// The ranked memref that `value` is, with only its type changed.

@@ -3,6 +3,7 @@
 pub(crate) mod accesses;
 pub(crate) mod alias;
 pub(crate) mod counted;
+pub(crate) mod counter;
 pub(crate) mod dependence;
 pub(crate) mod layout;
 pub(crate) mod location;

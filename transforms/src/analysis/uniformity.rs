@@ -42,6 +42,15 @@ impl Uniformity {
         uniformity
     }
 
+    /// Takes the iterations from the last to the first instead.
+    pub(crate) fn mirror(&mut self) {
+        for progression in self.lanes.values_mut() {
+            if let Progression::Strided(stride) = progression {
+                *stride = -*stride;
+            }
+        }
+    }
+
     pub(crate) fn of(&self, value: Value) -> Progression {
         self.lanes.get(&value).copied().unwrap_or(Progression::Uniform)
     }

@@ -117,7 +117,7 @@ static CATALOG: &[PassInfo] = &[
     },
     PassInfo {
         name: "expand-math",
-        summary: "Rewrite powers, exp, log, tanh, erf, sin, cos and their kin as arithmetic that works on vectors",
+        summary: "Rewrite powers and transcendental functions as arithmetic that works on vectors",
         options: TARGET_OPTIONS,
         create: |options| just(ExpandMath::new(target(options)?)),
     },
@@ -150,6 +150,18 @@ static CATALOG: &[PassInfo] = &[
         summary: "Fit element-wise nests to strides that are known only when they run",
         options: &[],
         create: |_| just(FollowStrides::new(Target::default())),
+    },
+    PassInfo {
+        name: "normalize-loops",
+        summary: "Make loops count up in index by a constant step, after a test at run time if need be",
+        options: &[],
+        create: |_| just(NormalizeLoops),
+    },
+    PassInfo {
+        name: "strip-mine-searches",
+        summary: "Let loops that keep a best value, or leave early, skip the strips in which nothing happens",
+        options: TARGET_OPTIONS,
+        create: |options| just(StripMineSearches::new(target(options)?)),
     },
     PassInfo {
         name: "vectorize-loops",

@@ -31,11 +31,13 @@ impl Pipeline {
             .then(PromoteMemory::LOCALS)
             .then(TileContractions::new(target))
             .then(BlockSolves::new(target))
+            .then(Tidied(NormalizeLoops))
             .then(SplitRanges::new(target))
             .then(PromoteMemory::new())
             .then(FuseMultiplyAdd::new(target))
             .then(UnrollLoops::SHORTEST)
             .then(FollowStrides::new(target))
+            .then(Tidied(StripMineSearches::new(target)))
             .then(VectorizeLoops::new(target))
             .then(UnrollLoops::default())
             .then(Cse)
@@ -58,5 +60,23 @@ impl<P: Pass> Pass for IfTensors<P> {
 
     fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
         if cx.has_tensor_types() { self.0.run(cx) } else { Ok(()) }
+    }
+}
+
+/// A pass that seldom has work, and that leaves more for the passes before it when it does.
+struct Tidied<P>(P);
+
+impl<P: Pass> Pass for Tidied<P> {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+        cx.set_logging(true);
+        let outcome = self.0.run(cx);
+        let has_changed = cx.drain_touched().next().is_some();
+        cx.set_logging(false);
+        let passes: [&dyn Pass; 4] = [&Canonicalize, &Cse, &Licm::new(), &PromoteMemory::new()];
+        outcome.and_then(|()| passes.iter().filter(|_| has_changed).try_for_each(|pass| cx.without_remarks(*pass)))
     }
 }

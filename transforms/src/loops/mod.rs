@@ -3,10 +3,12 @@
 pub(crate) mod contraction;
 pub(crate) mod licm;
 pub(crate) mod nest;
+pub(crate) mod normalize;
 pub(crate) mod promote;
 pub(crate) mod ranges;
 pub(crate) mod solves;
 pub(crate) mod strides;
+pub(crate) mod search;
 pub(crate) mod subsets;
 pub(crate) mod unroll;
 pub(crate) mod vectorize;

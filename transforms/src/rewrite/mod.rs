@@ -6,6 +6,7 @@ pub(crate) mod cfg;
 pub(crate) mod compute;
 pub(crate) mod extract;
 pub(crate) mod forward;
+pub(crate) mod counting;
 pub(crate) mod greedy;
 pub(crate) mod guard;
 pub(crate) mod hoist;

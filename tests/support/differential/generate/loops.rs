@@ -157,7 +157,7 @@ impl Writer {
     }
 
     /// A start for a reduction. Floats start whole, so that their sums stay exact.
-    fn exact_start(&mut self, ty: &Type) -> String {
+    pub(super) fn exact_start(&mut self, ty: &Type) -> String {
         let number = self.random.pick(&[0, 0, 1, -7]);
         if ty.is_float() || self.chance(2) { self.number(ty, number) } else { self.leaf(ty) }
     }

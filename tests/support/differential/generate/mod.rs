@@ -24,6 +24,7 @@ mod arithmetic;
 mod control;
 mod edges;
 mod hints;
+mod idioms;
 mod indices;
 mod loops;
 mod memory;
@@ -135,6 +136,8 @@ impl Writer {
                 self.structured_nest();
             } else if self.chance(6) || (self.features.tensors || self.features.vectors) && self.chance(2) {
                 self.statement();
+            } else if self.chance(4) {
+                self.idiom();
             } else if self.chance(4) {
                 self.matrix_nest();
             } else {

@@ -7,41 +7,44 @@
 //! The loop becomes a main loop on vectors of several registers, and a tail: a masked loop on one register where the
 //! processor can mask every access, and otherwise the scalar loop.
 
-mod control;
-mod cost;
-mod cursor;
-mod memory;
-mod neighbours;
 mod plan;
-mod reduction;
-mod survey;
-mod transpose;
 mod widen;
 
-use tightloop_ir::dialect::{LoopHints, arith, scf, vector};
+use tightloop_ir::dialect::{LoopHints, Mixed, arith, scf, vector};
 use tightloop_ir::{Op, Rewriter, Value};
 
+use self::plan::Carried;
+pub(crate) use self::plan::{VectorPlan, transpose_side};
+use self::widen::Widener;
+use self::widen::reduction::Accumulator;
 use crate::analysis::counted::outer_loops;
+use crate::rewrite::compute;
 use crate::rewrite::versions::Versions;
 use crate::{PassContext, Target};
-pub(crate) use plan::VectorPlan;
-pub(crate) use transpose::side as transpose_side;
-use widen::Widener;
 
 /// The loops to vectorize among `op` and those in it. Inner loops are preferred, since they walk less memory.
 pub(crate) fn choose(cx: &mut PassContext<'_>, op: Op, target: Target) -> Vec<VectorPlan> {
     /// An outer loop is taken if it costs at most this share of what its best inner loop does.
     const CLEARLY_BETTER: f32 = 0.6;
+    const INNER_IS_BETTER: &str = "a loop in it is, which gains more";
     let inner: Vec<VectorPlan> = outer_loops(cx, op).into_iter().flat_map(|op| choose(cx, op, target)).collect();
-    if cx.kind(op) != scf::FOR || inner.iter().any(|plan| !plan.goes_lane_by_lane) {
-        return inner;
-    }
-    match VectorPlan::new(cx, op, target) {
-        Ok(plan) if inner.iter().all(|other| plan.cost <= CLEARLY_BETTER * other.cost) => return vec![plan],
-        Err(reason) if inner.is_empty() && !LoopHints::of(cx, op).is_remainder() => {
-            cx.remark(op, format_args!("not vectorized: {reason}"))
+    let reason = if cx.kind(op) != scf::FOR {
+        "its trips cannot be counted before it starts"
+    } else if inner.iter().any(|plan| !plan.goes_lane_by_lane) {
+        INNER_IS_BETTER
+    } else {
+        match VectorPlan::new(cx, op, target) {
+            Ok(plan) if inner.iter().all(|other| plan.cost <= CLEARLY_BETTER * other.cost) => {
+                let remark = "not vectorized: a loop around it is, which gains more";
+                inner.iter().for_each(|other| cx.remark(other.looped.op(), remark));
+                return vec![plan];
+            }
+            Err(reason) if inner.is_empty() => reason,
+            _ => INNER_IS_BETTER,
         }
-        _ => {}
+    };
+    if !LoopHints::of(cx, op).is_remainder() {
+        cx.remark(op, format_args!("not vectorized: {reason}"));
     }
     inner
 }
@@ -51,16 +54,33 @@ pub(crate) fn apply(rewriter: &mut Rewriter<'_>, versions: &mut Versions, plan: 
     let looped = plan.looped;
     rewriter.before(looped.op());
     let inits = looped.inits(rewriter).to_vec();
-    let starts = plan.map_reductions(inits.clone(), |_, reduction, init| reduction.start(rewriter, init, plan.lanes));
-    let mut partials = looped.split_off_whole_steps(rewriter, plan.lanes, &starts, |rewriter, first, carried| {
+    let start = |(kind, &init): (&Carried, _)| match kind {
+        Carried::Reduction(reduction) => Accumulator(reduction).start(rewriter, init, plan.lanes),
+        Carried::Recurrence(_) => vector::broadcast(rewriter, init, &[plan.lanes]),
+        Carried::Cursor(_) | Carried::Bits(_) => init,
+    };
+    let starts: Vec<Value> = plan.carried.iter().zip(&inits).map(start).collect();
+    let mut iteration = |rewriter: &mut Rewriter<'_>, first, carried: &[Value]| {
         Widener::new(plan, versions, plan.lanes, None).iteration(rewriter, first, carried)
-    });
+    };
+    let mut partials = if looped.trips(rewriter) == Some(plan.lanes as u64) {
+        let [lower, upper, _] = looped.bounds(rewriter);
+        rewriter.set_operand(looped.op(), 0, upper);
+        iteration(rewriter, lower, &starts)
+    } else {
+        looped.split_off_whole_steps(rewriter, plan.lanes, &starts, iteration)
+    };
     let tail = plan.masked_tail.filter(|_| looped.trips(rewriter) != Some(0));
     if let Some(lanes) = tail {
-        partials = plan.map_reductions(partials, |_, reduction, wide| reduction.narrow(rewriter, wide, lanes));
+        partials = plan.map_reductions(partials, |_, it, wide| Accumulator(it).narrow(rewriter, wide, lanes));
         partials = masked_tail(rewriter, versions, plan, lanes, &partials);
     }
-    let totals = plan.map_reductions(partials, |at, reduction, partial| reduction.finish(rewriter, partial, inits[at]));
+    let finish = |((kind, partial), &init): ((&Carried, _), _)| match kind {
+        Carried::Reduction(reduction) => Accumulator(reduction).finish(rewriter, partial, init),
+        Carried::Recurrence(_) => vector::extract(rewriter, partial, &[Mixed::Constant(plan.lanes - 1)]),
+        Carried::Cursor(_) | Carried::Bits(_) => partial,
+    };
+    let totals: Vec<Value> = plan.carried.iter().zip(partials).zip(&inits).map(finish).collect();
     match tail {
         Some(_) => rewriter.replace(looped.op(), &totals),
         None => looped.keep_as_remainder(rewriter, &totals),
@@ -78,7 +98,13 @@ fn masked_tail(
     let tail = scf::For::build(rewriter, [lower, upper, step], inits, |rewriter, first, carried| {
         let left = arith::apply(rewriter, arith::SUBI, &[upper, first]);
         let mask = vector::create_mask(rewriter, left, lanes);
-        let next = Widener::new(plan, versions, lanes, Some(mask)).iteration(rewriter, first, carried);
+        let mut counter = first;
+        if plan.is_mirrored {
+            let running = compute::with_constant(rewriter, arith::MINSI, left, lanes);
+            let end = compute::add(rewriter, first, running);
+            counter = compute::add_constant(rewriter, end, -1);
+        }
+        let next = Widener::new(plan, versions, lanes, Some(mask)).iteration_at(rewriter, counter, carried);
         plan.map_reductions(next, |at, _, next| arith::select(rewriter, mask, next, carried[at]))
     });
     LoopHints::default().as_remainder().set(rewriter, tail.op());

@@ -10,12 +10,13 @@
 //! Control flow that does not nest, such as a loop with two exits, stays as it is.
 
 mod branches;
-mod counted;
 
 use tightloop_ir::Diagnostic;
 use tightloop_ir::dialect::scf;
 
+use crate::analysis::counter::CountedWhile;
 use crate::rewrite::cfg;
+use crate::rewrite::counting::widen_induction_var;
 use crate::{Pass, PassContext};
 
 /// Turns branches into `scf.if` and `scf.while`, and counted loops into `scf.for` over `index`.
@@ -35,8 +36,9 @@ impl Pass for LiftCfToScf {
         }
         // Outer loops first, so that the range of their counters is known to the inner ones.
         for op in cx.walk(cx.root()).collect::<Vec<_>>() {
-            let looped = counted::lift_while(cx, op).or_else(|| scf::For::new(cx, op));
-            looped.into_iter().for_each(|looped| counted::widen_induction_var(cx, looped));
+            let counted = scf::While::new(cx, op).and_then(|looped| CountedWhile::of(cx, looped));
+            let lifted = counted.filter(|counted| counted.needs.is_empty()).map(|counted| counted.into_for(cx));
+            lifted.or_else(|| scf::For::new(cx, op)).into_iter().for_each(|looped| widen_induction_var(cx, looped));
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use tightloop_ir::dialect::{Access, Mixed, arith, memref, vector};
 use tightloop_ir::{NewOp, Op, Rewriter, Type, Value};
 
-use super::widen::Widener;
+use super::Widener;
 use crate::analysis::layout::unit_dim;
 use crate::analysis::pattern::AccessPattern;
 use crate::analysis::uniformity::Progression;
@@ -11,8 +11,8 @@ use crate::rewrite::compute;
 
 /// A place in a view whose last dimension is contiguous.
 pub(super) struct Row {
-    view: Value,
-    indices: Vec<Value>,
+    pub(super) view: Value,
+    pub(super) indices: Vec<Value>,
 }
 
 impl Row {
@@ -30,7 +30,7 @@ impl Row {
         checked_as_scalars(rewriter, loaded)
     }
 
-    fn store(&self, rewriter: &mut Rewriter<'_>, by: i64, stored: Value, mask: Option<Value>) {
+    pub(super) fn store(&self, rewriter: &mut Rewriter<'_>, by: i64, stored: Value, mask: Option<Value>) {
         let indices = self.shifted(rewriter, by);
         let store = vector::store(rewriter, stored, self.view, &indices, mask);
         vector::set_in_row(rewriter, store);
@@ -53,41 +53,15 @@ impl Widener<'_> {
             let stored = self.vector(rewriter, stored);
             return self.store(rewriter, pattern, stored, access.base, &indices);
         }
-        match (pattern, self.plan.neighbours.get(&op)) {
+        match self.plan.squares.get(&op) {
             _ if self.vectors.contains_key(&rewriter.result(op)) => {}
-            (AccessPattern::Across, Some(group)) if group.len() as i64 <= self.lanes => {
-                self.load_transposed(rewriter, group, access.base, &indices);
-            }
-            (AccessPattern::Spread(by), group) => {
-                let row = self.row(rewriter, access.base, &indices, 0);
-                self.load_fields(rewriter, group.map_or(&[op], Vec::as_slice), &row, by);
+            Some(square) if square.len() as i64 <= self.lanes => {
+                self.load_transposed(rewriter, square, access.base, &indices);
             }
             _ => {
                 let loaded = self.load(rewriter, pattern, access.base, &indices);
                 self.vectors.insert(rewriter.result(op), loaded);
             }
-        }
-    }
-
-    /// Makes the loads of `fields`, which read the first elements of records of `by` elements from `row` on.
-    fn load_fields(&mut self, rewriter: &mut Rewriter<'_>, fields: &[Op], row: &Row, by: i64) {
-        let (lanes, first) = (self.lanes, row.load(rewriter, 0, self.lanes, None));
-        // If any later piece is out of range, so is the last field of the last record.
-        rewriter.set_location(rewriter.location(fields[fields.len() - 1]));
-        // The last piece ends at the last element that is wanted.
-        let last_start = (lanes - 1) * by + fields.len() as i64 - lanes;
-        let starts = (1..by).map(|piece| (piece * lanes).min(last_start));
-        let pieces: Vec<_> = starts.map(|start| (start, row.load(rewriter, start, lanes, None))).collect();
-        for (&op, field) in fields.iter().zip(0..) {
-            let picked = pieces.iter().fold(first, |found, &(start, piece)| {
-                let pick = |lane: i64| match lane * by + field {
-                    at if (start..start + lanes).contains(&at) => lanes + at - start,
-                    at if found == first => at.min(lanes - 1),
-                    _ => lane,
-                };
-                vector::shuffle(rewriter, [found, piece], (0..lanes).map(pick))
-            });
-            self.vectors.insert(rewriter.result(op), picked);
         }
     }
 

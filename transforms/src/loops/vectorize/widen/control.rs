@@ -6,7 +6,7 @@ use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::dialect::{scf, vector};
 use tightloop_ir::{Block, CombiningKind, Op, Rewriter, Type, Value};
 
-use super::widen::Widener;
+use super::Widener;
 use crate::analysis::counted::is_loop;
 use crate::analysis::ops::yielded;
 use crate::rewrite::compute;

@@ -5,11 +5,11 @@ use tightloop_ir::dialect::{arith, vector};
 use tightloop_ir::{AttrKind, FastMath, Rewriter, Value};
 
 /// A reduction with a partial result in each lane.
-pub(super) struct Accumulator(pub(super) Reduction);
+pub(crate) struct Accumulator<'r>(pub(crate) &'r Reduction);
 
-impl Accumulator {
+impl Accumulator<'_> {
     /// The first value of the lanes. An infinity or a NaN as the identity could be what `fastmath` rules out.
-    pub(super) fn start(&self, rewriter: &mut Rewriter<'_>, init: Value, lanes: i64) -> Value {
+    pub(crate) fn start(&self, rewriter: &mut Rewriter<'_>, init: Value, lanes: i64) -> Value {
         let element = rewriter.ty(init);
         match Reduction::identity(rewriter, self.0.operator, element).filter(|_| !self.0.is_idempotent()) {
             Some(identity) => {
@@ -21,7 +21,7 @@ impl Accumulator {
     }
 
     /// Combines the halves of `partials` until `lanes` are left.
-    pub(super) fn narrow(&self, rewriter: &mut Rewriter<'_>, mut partials: Value, lanes: i64) -> Value {
+    pub(crate) fn narrow(&self, rewriter: &mut Rewriter<'_>, mut partials: Value, lanes: i64) -> Value {
         while let Some(&[count]) = rewriter.shape(rewriter.ty(partials)).filter(|shape| shape[0] > lanes) {
             let halves = [0..count / 2, count / 2..count].map(|half| vector::shuffle(rewriter, [partials; 2], half));
             partials = arith::apply(rewriter, self.0.operator, &halves);
@@ -31,7 +31,7 @@ impl Accumulator {
     }
 
     /// The result of the loop.
-    pub(super) fn finish(&self, rewriter: &mut Rewriter<'_>, partials: Value, init: Value) -> Value {
+    pub(crate) fn finish(&self, rewriter: &mut Rewriter<'_>, partials: Value, init: Value) -> Value {
         let total =
             vector::reduction(rewriter, self.0.combining, partials, Some(init).filter(|_| !self.0.is_idempotent()));
         self.set_flags(rewriter, total);

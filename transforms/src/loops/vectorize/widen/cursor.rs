@@ -6,44 +6,12 @@
 //!         else { yield %at }
 //! ```
 
-use tightloop_ir::dialect::{Mixed, arith, math, memref, scf, vector};
-use tightloop_ir::{Module, NewOp, Op, Rewriter, Type, Use, Value};
+use tightloop_ir::dialect::{Mixed, arith, math, vector};
+use tightloop_ir::{NewOp, Op, Rewriter, Type, Value};
 
-use super::widen::Widener;
-use crate::analysis::counted::Counted;
-use crate::analysis::ops::yielded;
+use super::Widener;
+use crate::loops::vectorize::plan::Cursor;
 use crate::rewrite::compute;
-
-pub(super) struct Cursor {
-    /// The carried value.
-    at: Value,
-    keeps: Value,
-    pub(super) stores: Vec<Op>,
-}
-
-impl Cursor {
-    pub(super) fn of(module: &Module, looped: Counted, position: usize) -> Option<Self> {
-        let (at, next) = (looped.iter_args(module)[position], looped.yielded(module)[position]);
-        let choice = scf::If::new(module, module.defining_op(next).filter(|_| module.only_use(next).is_some())?)?;
-        let (kept, skipped) = (choice.then_block(module), choice.else_block(module)?);
-        let result = module.results(choice.op()).iter().position(|&result| result == next)?;
-        let advanced = yielded(module, kept)[result];
-        let increment = module.defined_by(advanced, arith::ADDI).filter(|_| module.only_use(advanced).is_some())?;
-        let is_cursor = module.ty(at) == Type::INDEX
-            && module.parent_op(choice.op()) == Some(looped.op())
-            && yielded(module, skipped)[result] == at
-            && module.operand(increment, 0) == at
-            && arith::constant_integer(module, module.operand(increment, 1)) == Some(1);
-        let passed_on = Use { op: module.terminator(skipped), index: result };
-        let store = |Use { op, .. }| {
-            let is_store = module.kind(op) == memref::STORE && module.parent_block(op) == Some(kept);
-            matches!(*module.operands(op), [stored, _, _] if is_store && stored != at).then_some(op)
-        };
-        let stores = module.uses(at).filter(|&used| used.op != increment && used != passed_on).map(store);
-        let stores = stores.collect::<Option<Vec<Op>>>().filter(|stores| is_cursor && !stores.is_empty())?;
-        Some(Self { at, keeps: choice.condition(module), stores })
-    }
-}
 
 impl Widener<'_> {
     /// The cursor stays a scalar. The arithmetic on it is widened like any other, and its lanes go unused.

@@ -2,15 +2,9 @@
 //! transposed in registers with the shuffles that every processor has: those within 128 bits.
 
 use tightloop_ir::dialect::vector;
-use tightloop_ir::{Module, Op, Rewriter, Value};
+use tightloop_ir::{Op, Rewriter, Value};
 
-use super::widen::Widener;
-
-/// How many columns of `buffer` are transposed together.
-pub(crate) fn side(module: &Module, buffer: Value) -> Option<i64> {
-    let bits = module.width(module.element_type(module.ty(buffer)))?;
-    matches!(bits, 16 | 32 | 64).then(|| 128 / i64::from(bits))
-}
+use super::Widener;
 
 impl Widener<'_> {
     /// Makes all loads of `group`, given the operands of the first.

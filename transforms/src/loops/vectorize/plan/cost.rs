@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use tightloop_ir::{Module, Op, Type, Value};
 
+use super::groups::Record;
 use crate::Target;
 use crate::analysis::counted::Counted;
 use crate::analysis::pattern::AccessPattern;
@@ -10,7 +11,7 @@ use crate::analysis::uniformity::{Progression, Uniformity};
 use crate::cost::ops::{expands, has_vector_form, weight};
 
 /// What one iteration does, as scalar code and as part of a vector iteration.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Work {
     scalar: f32,
     /// Done once for all lanes.
@@ -27,6 +28,40 @@ impl Work {
     pub(super) fn uniform(&mut self, time: f32) {
         self.scalar += time;
         self.shared += time;
+    }
+
+    /// What only the scalar code does.
+    pub(super) fn saved(&mut self, time: f32) {
+        self.scalar += time;
+    }
+
+    /// What only the vector code does, once for all lanes.
+    pub(super) fn once(&mut self, time: f32) {
+        self.shared += time;
+    }
+
+    /// What only the vector code does, to each register of lanes of this size.
+    pub(super) fn on_registers(&mut self, bits: u32, time: f32) {
+        self.lane_bits += time * bits as f32;
+    }
+
+    /// All that was added since `before` is in a loop whose trips come from data, where the other lanes idle until the
+    /// longest is done.
+    pub(super) fn wait_for_longest_lane(&mut self, before: Self) {
+        const LONGEST_TO_MEAN: f32 = 2.0;
+        self.shared += (LONGEST_TO_MEAN - 1.0) * (self.shared - before.shared);
+        self.per_lane += (LONGEST_TO_MEAN - 1.0) * (self.per_lane - before.per_lane);
+        self.lane_bits += (LONGEST_TO_MEAN - 1.0) * (self.lane_bits - before.lane_bits);
+    }
+
+    /// One access of `record`: its share of the whole vectors, and the shuffles that part it from the other fields.
+    pub(super) fn field(&mut self, record: &Record, bits: u32, target: Target, times: f32) {
+        // Without AVX-512, lanes this narrow move only within 128 bits.
+        let shuffle = if bits < 32 && !target.has_masked_access(bits) { 3.0 } else { 1.0 };
+        let length = record.length as f32;
+        self.scalar += times;
+        self.spare_accesses += times;
+        self.on_registers(bits, times * (length / record.fields.len() as f32 + (length - 1.0) * shuffle));
     }
 
     pub(super) fn branch(&mut self, diverges: bool, times: f32) {
@@ -46,13 +81,15 @@ impl Work {
         }
     }
 
-    pub(super) fn access(&mut self, pattern: AccessPattern, bits: u32, emulates_mask: bool, times: f32) {
+    pub(super) fn access(&mut self, pattern: AccessPattern, bits: u32, is_masked: bool, target: Target, times: f32) {
         // An index that is loaded needs a range check each time.
         self.scalar +=
             times * if matches!(pattern, AccessPattern::Indexed | AccessPattern::Scattered) { 2.5 } else { 1.0 };
         self.spare_accesses += times;
         match pattern {
-            _ if emulates_mask => self.per_lane += 4.0 * times,
+            _ if is_masked && !target.has_masked_access(bits) => self.per_lane += 4.0 * times,
+            // No instruction gathers narrow lanes, so each index is taken out and each element put in.
+            AccessPattern::Indexed if is_masked || bits < 32 => self.per_lane += 3.0 * times,
             AccessPattern::Fixed | AccessPattern::Forward => self.lane_bits += times * bits as f32,
             AccessPattern::Backward => self.lane_bits += 2.0 * times * bits as f32,
             AccessPattern::Spread(by) => self.lane_bits += (2 * by - 1) as f32 * times * bits as f32,

@@ -1,0 +1,90 @@
+//! Records are loaded and stored as whole vectors, and shuffles part and join their fields.
+
+use tightloop_ir::dialect::{Access, vector};
+use tightloop_ir::{Op, Rewriter, Value};
+
+use super::Widener;
+use super::memory::Row;
+use crate::loops::vectorize::plan::Record;
+
+impl Widener<'_> {
+    /// Makes all accesses of `record`, if `op` is the first load of it or the last store.
+    pub(super) fn field(&mut self, rewriter: &mut Rewriter<'_>, record: &Record, op: Op) {
+        let access = Access::of(rewriter, op).expect("the op is a load or a store");
+        let is_due = match access.stored {
+            Some(_) => record.fields[record.fields.len() - 1].0 == op,
+            None => !self.vectors.contains_key(&rewriter.result(op)),
+        };
+        let Some(&(_, own)) = record.fields.iter().find(|field| is_due && field.0 == op) else { return };
+        let indices = access.indices(rewriter, op).to_vec();
+        let (row, mut fields) = (self.row(rewriter, access.base, &indices, 0), record.fields.clone());
+        fields.sort_by_key(|field| field.1);
+        if access.stored.is_none() {
+            return self.load_fields(rewriter, &fields, &row, -own, record.length);
+        }
+        let values = Vec::from_iter(fields.iter().map(|field| rewriter.operand(field.0, 0)));
+        let vectors = self.all_vectors(rewriter, &values);
+        let joined = interleave(rewriter, &vectors, self.lanes);
+        // If any element is out of range, so is the last.
+        rewriter.set_location(rewriter.location(fields[fields.len() - 1].0));
+        row.store(rewriter, -own, joined, None);
+    }
+
+    /// `fields` are in their order in the record, and the first record is `start` elements into `row`.
+    fn load_fields(&mut self, rewriter: &mut Rewriter<'_>, fields: &[(Op, i64)], row: &Row, start: i64, length: i64) {
+        let (lanes, (last, highest)) = (self.lanes, fields[fields.len() - 1]);
+        // The tail ends at the last element that is wanted, so it may overlap the head.
+        let end = (lanes - 1) * length + highest + 1;
+        let head_length = end.min((length - 1) * lanes);
+        rewriter.set_location(rewriter.location(fields[0].0));
+        let head = row.load(rewriter, start, head_length, None);
+        rewriter.set_location(rewriter.location(last));
+        let tail = row.load(rewriter, start + end - lanes, lanes, None);
+        let place = |at: i64| if at < head_length { at } else { head_length + (at - (end - lanes)).min(lanes - 1) };
+        self.deinterleave(rewriter, [head, tail], &place, length, fields);
+    }
+
+    /// Element `k` of the records is lane `place(k)` of `sources`. Parting the even from the odd ones first lets fields
+    /// share their shuffles.
+    fn deinterleave(
+        &mut self,
+        rewriter: &mut Rewriter<'_>,
+        sources: [Value; 2],
+        place: &dyn Fn(i64) -> i64,
+        length: i64,
+        fields: &[(Op, i64)],
+    ) {
+        let lanes = self.lanes;
+        if length == 2 || length % 2 == 1 {
+            for &(op, field) in fields {
+                let picked = vector::shuffle(rewriter, sources, (0..lanes).map(|lane| place(lane * length + field)));
+                self.vectors.insert(rewriter.result(op), picked);
+            }
+            return;
+        }
+        for parity in 0..2 {
+            let halved =
+                Vec::from_iter(fields.iter().filter(|it| it.1 % 2 == parity).map(|&(op, field)| (op, field / 2)));
+            if !halved.is_empty() {
+                let half = vector::shuffle(rewriter, sources, (0..lanes * length / 2).map(|at| place(2 * at + parity)));
+                self.deinterleave(rewriter, [half; 2], &|at| at, length / 2, &halved);
+            }
+        }
+    }
+}
+
+/// The first lane of each of `fields`, then the second of each, and so on.
+fn interleave(rewriter: &mut Rewriter<'_>, fields: &[Value], lanes: i64) -> Value {
+    let length = fields.len() as i64;
+    if length > 2 && length % 2 == 0 {
+        let halves = [0, 1].map(|parity| {
+            let half = Vec::from_iter(fields.iter().copied().skip(parity).step_by(2));
+            interleave(rewriter, &half, lanes)
+        });
+        return interleave(rewriter, &halves, lanes * length / 2);
+    }
+    let append = |all, (&next, count): (&Value, i64)| vector::shuffle(rewriter, [all, next], 0..count * lanes);
+    let others = fields[1..fields.len() - 1].iter().zip(2..).fold(fields[0], append);
+    let picks = (0..lanes * length).map(|at| at % length * lanes + at / length);
+    vector::shuffle(rewriter, [others, fields[fields.len() - 1]], picks)
+}
