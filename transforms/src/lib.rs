@@ -27,10 +27,10 @@ pub use loops::{
 };
 pub use lower::{ExpandOps, LowerAffine};
 #[doc(hidden)]
-pub use lower::{LowerParallel, LowerVector};
+pub use lower::{LowerAllocas, LowerParallel, LowerVector};
 pub use math::math_to_funcs::MathToFuncs;
 #[doc(hidden)]
-pub use math::{contract::FuseMultiplyAdd, expand::ExpandMath};
+pub use math::{contract::FuseMultiplyAdd, expand::ExpandMath, narrow::NarrowIntegers};
 pub use pass::{Pass, PassContext, Remark};
 pub use rewrite::hoist::{hoist_invariants, hoist_invariants_from_regions};
 pub use simplify::{canonicalize::Canonicalize, cse::Cse, inline::Inline, symbol_dce::SymbolDce};

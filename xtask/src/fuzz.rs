@@ -40,6 +40,9 @@ pub(crate) struct Options {
     /// Give each program only to the engines with this text in their name
     #[arg(long)]
     only: Option<String>,
+    /// Check only the programs that have this text, such as the name of an op, or "idiom"
+    #[arg(long)]
+    with: Option<String>,
     /// Compare one program in this many with mlir-runner, if it is installed; 0 for none
     #[arg(long, default_value_t = 500)]
     mlir_every: u64,
@@ -128,6 +131,7 @@ fn worker(options: &Options, seeds: Range<u64>) -> Command {
     command.arg(format!("--mlir-every={}", options.mlir_every)).args(options.thorough.then_some("--thorough"));
     command.args(options.arrays.then_some("--arrays"));
     command.args(options.only.iter().map(|text| format!("--only={text}")));
+    command.args(options.with.iter().map(|text| format!("--with={text}")));
     command
 }
 
@@ -171,6 +175,9 @@ fn work(options: &Options, seeds: Range<u64>) -> Result {
         .map(|group| Vec::from_iter(group.into_iter().filter(|it| options.wants(it))));
     for seed in seeds {
         println!("seed {seed}");
+        if options.with.as_ref().is_some_and(|text| !generate(seed).contains(text)) {
+            continue;
+        }
         alive.send(())?;
         if options.arrays {
             match arrays::check(seed) {

@@ -212,9 +212,9 @@ impl Checks<'_> {
     fn is_proven(&mut self, b: &Builder, span: &Span, size: Value) -> bool {
         // Between these bounds the sums are the indices themselves, and so is the distance between them.
         let size = self.facts.exact(b, size);
-        self.facts.is_at_most(b, &span.end, &size)
-            && self.facts.is_at_most(b, &Linear::default(), &span.start)
-            && span.end.minus(&span.start).is_some_and(|length| self.facts.is_at_most(b, &Linear::default(), &length))
+        self.facts.is_at_most_here(b, &span.end, &size)
+            && self.facts.is_at_most_here(b, &Linear::default(), &span.start)
+            && self.facts.is_at_most_here(b, &span.start, &span.end)
     }
 
     fn innermost_scope(&mut self) -> &mut Scope {

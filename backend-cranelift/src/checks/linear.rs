@@ -39,6 +39,10 @@ impl Linear {
         self.terms.iter().find(|term| term.0 == value).map_or(0, |term| term.1)
     }
 
+    pub(crate) fn is_multiple_of(&self, divisor: i64) -> bool {
+        self.constant % divisor == 0 && self.terms.iter().all(|term| term.1 % divisor == 0)
+    }
+
     pub(crate) fn offset(mut self, by: i64) -> Option<Linear> {
         self.constant = add_product(self.constant, by, 1)?;
         Some(self)

@@ -183,6 +183,11 @@ impl Legalizer<'_> {
             (Bitcast, Op::Const) if to.lane().bits() > from.lane().bits() => {
                 Some(self.bits(to, (source.imm as u64).wrapping_mul(u64::MAX / from.lane().ones())))
             }
+            // An extension can read memory itself, which saves the shuffle.
+            (SignExtend | ZeroExtend, Op::Half) if let Some(at) = self.unchanged_origin(a) => {
+                let half = self.load(from, at);
+                Some(self.cast(op, to, half))
+            }
             (Bitcast, Op::Cast(Bitcast)) => Some(self.cast(Bitcast, to, source.args[0])),
             (SignExtend | ZeroExtend | Truncate, Op::Cast(first)) if first == op => {
                 self.if_covered(Inst { ty: to, ..source })

@@ -74,7 +74,7 @@ impl Legalizer<'_> {
     }
 
     /// Where a vector was loaded from, if it is plain that nothing has been written since.
-    fn unchanged_origin(&self, vector: Value) -> Option<Address> {
+    pub(super) fn unchanged_origin(&self, vector: Value) -> Option<Address> {
         let (inst, cfg) = (self[vector], self.sink.cfg);
         let scale = match inst.op {
             Op::Half => {

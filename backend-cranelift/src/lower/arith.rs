@@ -228,6 +228,7 @@ impl Lowerer<'_> {
         if self.can_be(divisor, 0) {
             let is_zero = self.b.icmp_imm(IntCond::Eq, divisor, 0);
             self.fault_in_any_lane(is_zero, Fault::DivisionByZero);
+            self.checks.facts.suppose_not(&self.b, is_zero);
         }
     }
 

@@ -22,9 +22,14 @@ impl Lowerer<'_> {
     pub(super) fn block(&mut self, block: ir::Block, entry: Entry) -> Outcome {
         let has_output = self.module.block_owner(block).is_some_and(|owner| self.survey.has_output(owner));
         let temporaries = self.local.temporaries.len();
+        let premises = self.checks.facts.premise_count();
+        if let Entry::If(condition) = entry {
+            self.checks.facts.suppose(&self.b, condition);
+        }
         self.checks.open_scope(&self.b, if has_output { Entry::Unknown } else { entry });
         self.ops(block)?;
         self.local.temporaries.split_off(temporaries).into_iter().for_each(|base| self.free(base));
+        self.checks.facts.forget_premises(premises);
         self.checks.close_scope(&mut self.b);
         Ok(())
     }
@@ -37,6 +42,9 @@ impl Lowerer<'_> {
         let else_block = module.entry(module.regions(op)[1]);
         let otherwise = if else_block.is_some() { self.b.new_block(&[]) } else { join };
         self.b.branch(condition, (then, &[]), (otherwise, &[]));
+        if scf::If::new(module, op).is_some_and(|choice| choice.is_unlikely(module)) {
+            self.b.set_cold(then);
+        }
         self.branch_of(module.body(op, 0), then, Entry::If(condition), join)?;
         if let Some(block) = else_block {
             self.branch_of(block, otherwise, Entry::If(negation), join)?;
@@ -167,10 +175,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn assertion(&mut self, op: ir::Op) {
-        let failed = self.b.not(self.scalar(self.module.operand(op, 0)));
+        let holds = self.scalar(self.module.operand(op, 0));
+        let failed = self.b.not(holds);
         let shown = Vec::from_iter(cf::shown_indices(self.module, op).into_iter().flatten().map(|it| self.scalar(it)));
         let found = if shown.is_empty() { "" } else { ", found {} and {}" };
         let message = format!("assertion failed: {}{found}", cf::assertion_message(self.module, op).escape_debug());
         self.checks.fault_if(&mut self.b, failed, TrapKind::Assertion, message, &shown);
+        self.checks.facts.suppose(&self.b, holds);
     }
 }

@@ -153,7 +153,12 @@ impl Lowerer<'_> {
         let distance = facts.linear(b, bounds.upper).minus(&facts.linear(b, bounds.lower))?;
         match distance.as_constant() {
             Some(distance @ 1..) => Some((distance - 1) % step + 1),
-            _ => (step.count_ones() == 1 && facts.is_aligned(b, &distance, step.trailing_zeros())).then_some(step),
+            _ if step.count_ones() == 1 => facts.is_aligned(b, &distance, step.trailing_zeros()).then_some(step),
+            // Wrapping keeps only the multiples of a power of two.
+            _ => {
+                let distance = facts.exact(b, bounds.upper).minus(&facts.exact(b, bounds.lower))?;
+                (!bounds.is_unsigned && distance.is_multiple_of(step)).then_some(step)
+            }
         }
     }
 
@@ -212,7 +217,10 @@ impl Lowerer<'_> {
         self.alias(module.arguments(after), forwarded);
         self.alias(module.results(op), forwarded);
         self.b.switch_to(body);
+        let premises = self.checks.facts.premise_count();
+        self.checks.facts.suppose(&self.b, condition);
         self.block(after, Entry::Unknown)?;
+        self.checks.facts.forget_premises(premises);
 
         self.checks.location = module.location(op);
         self.poll_cancellation();

@@ -146,6 +146,10 @@ impl Lowerer<'_> {
         if ty.is_mask() || places.iter().any(|&(piece, _)| self.b.ty(piece) != ty) {
             return self.assemble(ty, |this, lane| this.b.extract(places[lane as usize].0, places[lane as usize].1));
         }
+        let has_one_source = places.iter().all(|place| place.0 == places[0].0);
+        if ty.bits() == 256 && ty.lane().bits() < 32 && self.settings.cpu.vector_bits() == 256 && !has_one_source {
+            return self.pick_by_blocks(ty, &places);
+        }
         // The first shuffle takes lanes from two pieces, and each further one from one more.
         let mut merged = places[0].0;
         let mut order: SmallVec<[u32; 16]> = places.iter().map(|place| place.1).collect();
@@ -163,6 +167,41 @@ impl Lowerer<'_> {
             }
         }
         if seen.len() == 1 { self.b.shuffle(merged, merged, &order) } else { merged }
+    }
+
+    /// AVX2 moves narrow lanes only within blocks of 128 bits. So each block that the low half of the result needs is
+    /// put beside one that the high half needs, and gives its lanes from there. The fields of a record share such pairs.
+    fn pick_by_blocks(&mut self, ty: Type, places: &[(Value, u32)]) -> Value {
+        let (lanes, in_block) = (ty.lanes(), ty.lanes() / 2);
+        let block_of = |&(piece, at): &(Value, u32)| (piece, at / in_block);
+        let [low, high] = [0, 1].map(|half| {
+            let mut blocks: SmallVec<[_; 16]> =
+                places[(half * in_block) as usize..][..in_block as usize].iter().map(block_of).collect();
+            blocks.sort_unstable();
+            blocks.dedup();
+            blocks
+        });
+        let (zero, mut merged) = (self.b.bits(ty, 0), None);
+        for pair in 0..low.len().max(high.len()) {
+            let [first, second] = [(&low, &high, 0), (&high, &low, 1)]
+                .map(|(own, other, half)| own.get(pair).copied().unwrap_or_else(|| (other[pair].0, half)));
+            let starts = [first.1 * in_block, lanes + second.1 * in_block];
+            let paired = match [first, second] == [(first.0, 0), (first.0, 1)] {
+                true => first.0,
+                false => self.b.shuffle(
+                    first.0,
+                    second.0,
+                    &Vec::from_iter(starts.into_iter().flat_map(|it| it..it + in_block)),
+                ),
+            };
+            let pick = |(place, lane): (&(Value, u32), u32)| match [&low, &high][(lane / in_block) as usize].get(pair) {
+                Some(&block) if block == block_of(place) => lane / in_block * in_block + place.1 % in_block,
+                _ => lanes + lane,
+            };
+            let taken = self.b.shuffle(paired, zero, &Vec::from_iter(places.iter().zip(0..).map(pick)));
+            merged = Some(merged.map_or(taken, |others| self.b.or(others, taken)));
+        }
+        merged.expect("a vector has lanes")
     }
 
     /// A mask as bytes that are 0 or 1, like a scalar `i1`. Anything else stays as it is.

@@ -1,6 +1,6 @@
 //! The least and the greatest value that an integer can take.
 
-use tightloop_ir::dialect::{arith, memref, scf, tensor};
+use tightloop_ir::dialect::{arith, math, memref, scf, tensor};
 use tightloop_ir::{Definition, Module, Type, Value};
 
 use super::arithmetic::{Arithmetic, Division};
@@ -77,10 +77,14 @@ impl Interval {
     }
 
     fn derive(module: &Module, value: Value, depth: u32) -> Option<Self> {
+        Self::from_operands(module, value, &mut |value| Some(Self::within_depth(module, value, depth.checked_sub(1)?)))
+    }
+
+    /// [`Self::unwrapped`], for a caller that has its own way to the intervals of the operands.
+    pub fn from_operands(module: &Module, value: Value, of: &mut dyn FnMut(Value) -> Option<Self>) -> Option<Self> {
         // An interval cannot hold every value of the widest types.
         module.width(module.element_type(module.ty(value))).filter(|&width| width < 128)?;
-        let of = |value| Some(Self::within_depth(module, value, depth.checked_sub(1)?));
-        let dividend = |by: Division| of(by.dividend).filter(|dividend| by.takes_negatives || dividend.min >= 0);
+        let mut dividend = |by: Division| of(by.dividend).filter(|dividend| by.takes_negatives || dividend.min >= 0);
         match Arithmetic::of(module, value) {
             Some(Arithmetic::Constant(constant)) => Some(Self::new(constant, constant)),
             Some(Arithmetic::Sum(a, factor, b)) => Some(of(a)?.plus(factor, of(b)?)),
@@ -92,7 +96,7 @@ impl Interval {
         }
     }
 
-    fn derive_other(module: &Module, value: Value, of: impl Fn(Value) -> Option<Self>) -> Option<Self> {
+    fn derive_other(module: &Module, value: Value, of: &mut dyn FnMut(Value) -> Option<Self>) -> Option<Self> {
         let op = match module.definition(value) {
             Definition::Result(op, _) => op,
             Definition::Argument(block, 0) => {
@@ -103,11 +107,24 @@ impl Interval {
             }
             Definition::Argument(..) => return None,
         };
-        let operand = |position| of(module.operand(op, position));
+        let mut operand = |position| of(module.operand(op, position));
         match module.kind(op) {
             arith::MINSI => Some(operand(0)?.combine(operand(1)?, i128::min)),
             arith::MAXSI => Some(operand(0)?.combine(operand(1)?, i128::max)),
             arith::INDEX_CAST | arith::EXTSI | arith::TRUNCI => operand(0),
+            arith::EXTUI | arith::INDEX_CASTUI => operand(0).filter(|source| source.min >= 0).or_else(|| {
+                let source = Self::of_type(module, module.ty(module.operand(op, 0)));
+                Some(Self { min: 0, max: source.max.checked_sub(source.min)? })
+            }),
+            arith::MINUI => {
+                let (a, b) = (operand(0)?, operand(1).filter(|limit| limit.min >= 0)?);
+                Some(if a.min >= 0 { a.combine(b, i128::min) } else { Self { min: 0, ..b } })
+            }
+            arith::SELECT => {
+                let (yes, no) = (operand(1)?, operand(2)?);
+                Some(Self { min: yes.min.min(no.min), max: yes.max.max(no.max) })
+            }
+            math::ABSI => operand(0).map(|signed| Self { min: 0, max: signed.max.max(-signed.min) }),
             arith::ANDI => operand(1).filter(|mask| mask.min >= 0).map(|mask| Self { min: 0, ..mask }),
             memref::DIM | tensor::DIM => Some(Self::new(0, i64::MAX)),
             _ => None,

@@ -117,6 +117,8 @@ view! {
     If, IF
 }
 
+const UNLIKELY: &str = "tightloop.unlikely";
+
 impl If {
     /// Makes a conditional whose branches are empty blocks, without even a yield.
     #[doc(hidden)]
@@ -141,6 +143,19 @@ impl If {
         fill(rewriter, rewriter.body(conditional.0, 0), then);
         fill(rewriter, rewriter.body(conditional.0, 1), otherwise);
         conditional
+    }
+
+    /// Whether the condition is said to hold so seldom that its branch is kept out of the way.
+    #[doc(hidden)]
+    pub fn is_unlikely(self, module: &Module) -> bool {
+        module.attribute(self.0, UNLIKELY).is_some()
+    }
+
+    /// See [`Self::is_unlikely`].
+    #[doc(hidden)]
+    pub fn set_unlikely(self, rewriter: &mut Rewriter<'_>) {
+        let unit = rewriter.unit_attr();
+        rewriter.set_attribute(self.0, UNLIKELY, unit);
     }
 
     /// The `i1` that picks the branch.

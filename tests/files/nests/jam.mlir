@@ -49,12 +49,13 @@ func.func @on_request(%n: index, %a: memref<?xi32>, %start: i32) -> i32 {
   return %hash : i32
 }
 
-func.func @prefix_sum(%n: index, %a: memref<?xi64>, %start: i64) -> i64 {
+func.func @rolling_hash(%n: index, %a: memref<?xi64>, %start: i64) -> i64 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %total = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %start) -> i64 { // remark: unrolled 4 times
     %x = memref.load %a[%i] : memref<?xi64>
-    %next = arith.addi %sum, %x : i64
+    %scaled = arith.muli %sum, %start : i64
+    %next = arith.addi %scaled, %x : i64
     memref.store %next, %a[%i] : memref<?xi64>
     scf.yield %next : i64
   }

@@ -92,6 +92,12 @@ static CATALOG: &[PassInfo] = &[
         create: |_| just(LowerVector),
     },
     PassInfo {
+        name: "lower-allocas",
+        summary: "Rewrite each llvm.alloca of numbers whose address goes nowhere as a memref.alloca",
+        options: &[],
+        create: |_| just(LowerAllocas),
+    },
+    PassInfo {
         name: "convert-math-to-funcs",
         summary: "Replaces math.ipowi and math.fpowi by calls of functions that it adds",
         options: &[
@@ -152,6 +158,12 @@ static CATALOG: &[PassInfo] = &[
         create: |_| just(FollowStrides::new(Target::default())),
     },
     PassInfo {
+        name: "narrow-integers",
+        summary: "Compute in 8 or 16 bits what a loop widens only to truncate it again",
+        options: &[],
+        create: |_| just(NarrowIntegers),
+    },
+    PassInfo {
         name: "normalize-loops",
         summary: "Make loops count up in index by a constant step, after a test at run time if need be",
         options: &[],
@@ -171,7 +183,7 @@ static CATALOG: &[PassInfo] = &[
     },
     PassInfo {
         name: "unroll-loops",
-        summary: "Unroll tiny loops fully, and brief recurrences and those marked tightloop.unroll = N partly",
+        summary: "Unroll tiny loops fully, and brief scalar ones and those marked tightloop.unroll = N partly",
         options: &[],
         create: |_| just(UnrollLoops::default()),
     },

@@ -36,6 +36,7 @@ impl Pipeline {
             .then(PromoteMemory::new())
             .then(FuseMultiplyAdd::new(target))
             .then(UnrollLoops::SHORTEST)
+            .then(Tidied(NarrowIntegers))
             .then(FollowStrides::new(target))
             .then(Tidied(StripMineSearches::new(target)))
             .then(VectorizeLoops::new(target))
@@ -47,7 +48,7 @@ impl Pipeline {
 
 /// An `scf.forall` can be lowered only once it has no tensors.
 fn from_tensors_to_buffers() -> Pipeline {
-    Pipeline::new().then(Bufferize::new()).then(IfTensors(LowerParallel)).then(LowerVector)
+    Pipeline::new().then(Bufferize::new()).then(IfTensors(LowerParallel)).then(LowerVector).then(LowerAllocas)
 }
 
 /// A pass that has work at this point only if the module has, or had, tensors.

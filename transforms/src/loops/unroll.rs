@@ -6,9 +6,9 @@
 //! }
 //! ```
 
-use tightloop_ir::dialect::memref;
+use tightloop_ir::dialect::{memref, scf};
 use tightloop_ir::internal::scalar::Format;
-use tightloop_ir::{Diagnostic, Mapping, Module, Rewriter, Traits, Value};
+use tightloop_ir::{Diagnostic, Mapping, Module, Op, Rewriter, Traits, Value};
 
 use crate::analysis::counted::{Counted, is_innermost};
 use crate::analysis::ops::{body_ops, is_at_most};
@@ -21,10 +21,10 @@ const MAX_TINY_OPS: usize = 160;
 /// The most ops that a loop may become on request.
 const MAX_REQUESTED_OPS: usize = 4096;
 /// Beside a body of up to this many ops, counting and branching take much of the time.
-const MAX_BRIEF_OPS: usize = 4;
-const RECURRENCE_COPIES: i64 = 4;
+const MAX_BRIEF_OPS: usize = 6;
+const BRIEF_COPIES: i64 = 4;
 
-/// Replaces tiny loops by copies of their body, and unrolls brief integer recurrences and loops marked
+/// Replaces tiny loops by copies of their body, and unrolls brief scalar loops and loops marked
 /// `tightloop.unroll = N`.
 #[derive(Clone, Copy, Debug)]
 pub struct UnrollLoops {
@@ -53,8 +53,8 @@ impl Pass for UnrollLoops {
             let Some(looped) = Counted::new(cx, op) else { continue };
             let fits = |copies: u64, ops: usize| is_at_most(cx, op, ops / copies.max(1) as usize);
             let trips = looped.trips(cx);
-            let is_worthwhile = || trips.is_none_or(|trips| trips > self.max_trips) && is_brief_recurrence(cx, looped);
-            match (looped.hints(cx).unroll.or_else(|| is_worthwhile().then_some(RECURRENCE_COPIES)), trips) {
+            let is_worthwhile = || trips.is_none_or(|trips| trips > self.max_trips) && is_brief(cx, looped);
+            match (looped.hints(cx).unroll.or_else(|| is_worthwhile().then_some(BRIEF_COPIES)), trips) {
                 (Some(factor @ 2..), _) if self.unrolls_partly && fits(factor as u64, MAX_REQUESTED_OPS) => {
                     cx.remark(op, format_args!("unrolled {factor} times"));
                     let inits = looped.inits(cx).to_vec();
@@ -77,16 +77,25 @@ impl Pass for UnrollLoops {
     }
 }
 
-/// Whether the loop carries integers through a few simple ops, as a prefix sum does. With floats it would wait for them
+/// Whether the loop is a few simple ops on scalars, as a histogram is. If it carried floats, it would wait for them
 /// however little it branched.
-fn is_brief_recurrence(module: &Module, looped: Counted) -> bool {
-    let is_integer = |&value: &Value| matches!(Format::of(module, module.ty(value)), Some(Format::Int(_)));
-    let is_simple =
-        |op| matches!(module.kind(op), memref::LOAD | memref::STORE) || module.has_traits(op, Traits::ELEMENTWISE);
+fn is_brief(module: &Module, looped: Counted) -> bool {
+    let format = |&value: &Value| Format::of(module, module.ty(value));
+    let is_simple = |op| {
+        (matches!(module.kind(op), memref::LOAD | memref::STORE) || module.has_traits(op, Traits::ELEMENTWISE))
+            && module.results(op).iter().all(|result| format(result).is_some())
+    };
     let (carried, mut ops) = (looped.inits(module), body_ops(module, looped.body(module)).enumerate());
-    !carried.is_empty()
-        && carried.iter().all(is_integer)
+    // The copy of a nest that runs if its buffers overlap is not worth more code.
+    let is_fallback = || module.ancestors(looped.op()).any(|op| is_in_else(module, op));
+    carried.iter().all(|value| matches!(format(value), Some(Format::Int(_))))
         && ops.all(|(count, op)| count < MAX_BRIEF_OPS && is_simple(op))
+        && !(carried.is_empty() && is_fallback())
+}
+
+fn is_in_else(module: &Module, op: Op) -> bool {
+    let choice = module.parent_op(op).and_then(|parent| scf::If::new(module, parent));
+    choice.is_some_and(|choice| choice.else_block(module) == module.parent_block(op))
 }
 
 /// Makes `copies` iterations from `first` on, and returns what the last one yields.

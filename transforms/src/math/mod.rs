@@ -3,3 +3,4 @@
 pub(crate) mod contract;
 pub(crate) mod expand;
 pub(crate) mod math_to_funcs;
+pub(crate) mod narrow;

@@ -1,8 +1,11 @@
 //! What the definitions of scalar integers prove about them: their linear form, their range and their order.
 //!
 //! A fact holds wherever its value is defined. None comes from a branch or from an earlier check, so a check may move
-//! without taking its reasons along, and none comes from a flag such as `nsw`.
+//! without taking its reasons along, and none comes from a flag such as `nsw`. What a branch does teach is kept apart,
+//! as `premises`.
 
+mod order;
+mod premises;
 #[cfg(test)]
 mod tests;
 
@@ -63,6 +66,8 @@ pub(crate) struct Facts {
     known: Vec<Known>,
     /// The least and the greatest value of each induction variable.
     counters: Vec<[Linear; 2]>,
+    /// Sums that are not negative at the place that is being lowered.
+    premises: Vec<Linear>,
 }
 
 impl Facts {
@@ -101,11 +106,6 @@ impl Facts {
     pub(crate) fn interval(&mut self, f: &Function, sum: &Linear) -> Interval {
         let constant = Interval::new(sum.constant, sum.constant);
         sum.terms.iter().fold(constant, |total, &(value, factor)| total.plus(factor, self.range(f, value)))
-    }
-
-    /// Whether `a <= b` follows from the ranges of their terms and from the bounds of loops.
-    pub(crate) fn is_at_most(&mut self, f: &Function, a: &Linear, b: &Linear) -> bool {
-        b.minus(a).is_some_and(|slack| self.is_non_negative(f, &slack, &mut { MAX_STEPS }))
     }
 
     /// Whether the sum is a multiple of `2 ^ bits`, even after it has wrapped.
@@ -221,45 +221,6 @@ impl Facts {
             Binary::SRem if b.min > 0 => Interval::new(if a.min >= 0 { 0 } else { 1 - b.max }, b.max - 1),
             _ => return None,
         })
-    }
-
-    /// Replaces terms by their bounds, the newest first, until the ranges of what is left decide.
-    fn is_non_negative(&mut self, f: &Function, sum: &Linear, steps: &mut u32) -> bool {
-        let interval = self.interval(f, sum);
-        if interval.min >= 0 || interval.max < 0 || *steps == 0 {
-            return interval.min >= 0;
-        }
-        *steps -= 1;
-        for &(value, factor) in sum.terms.iter().rev() {
-            let mut holds_at = |facts: &mut Facts, bound: &Linear| {
-                sum.substitute(value, bound).is_some_and(|sum| facts.is_non_negative(f, &sum, steps))
-            };
-            if let Some(counter) = self.entry(value).counter {
-                let bound = self.counters[counter as usize][usize::from(factor < 0)].clone();
-                return holds_at(self, &bound);
-            }
-            let mut holds_for = |operand| {
-                let bound = self.exact(f, operand);
-                holds_at(self, &bound)
-            };
-            let [a, b, c, _] = f[value].args;
-            return match (f[value].op, factor < 0) {
-                (Op::Binary(Binary::SMin), true) | (Op::Binary(Binary::SMax), false) => holds_for(a) || holds_for(b),
-                (Op::Binary(Binary::SMin | Binary::SMax), _) => holds_for(a) && holds_for(b),
-                (Op::Select, _) => holds_for(b) && holds_for(c),
-                // Clearing any bits but the sign makes a number smaller, by at most those bits and not below zero.
-                (Op::Binary(Binary::And), is_upper) if let Some(mask @ ..0) = f.signed_constant(b) => {
-                    let whole = self.exact(f, a);
-                    if is_upper {
-                        return holds_at(self, &whole);
-                    }
-                    whole.clone().offset(mask + 1).is_some_and(|least| holds_at(self, &least))
-                        || holds_at(self, &Linear::default()) && self.is_non_negative(f, &whole, steps)
-                }
-                _ => continue,
-            };
-        }
-        false
     }
 
     fn has_zeros(&mut self, f: &Function, sum: &Linear, bits: u32, steps: &mut u32) -> bool {

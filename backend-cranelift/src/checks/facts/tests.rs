@@ -53,7 +53,20 @@ impl Case {
                 }
                 Op::Cast(Cast::ZeroExtend) => Some(unsigned(0)? as i64),
                 Op::Cast(_) => arg(0),
-                Op::IntCompare(_) => Some((arg(0)? < arg(1)?).into()),
+                Op::IntCompare(cond) => {
+                    use IntCond::*;
+                    let order =
+                        if cond.is_unsigned() { unsigned(0)?.cmp(&unsigned(1)?) } else { arg(0)?.cmp(&arg(1)?) };
+                    let holds = match cond {
+                        Eq => order.is_eq(),
+                        Ne => order.is_ne(),
+                        Slt | Ult => order.is_lt(),
+                        Sle | Ule => order.is_le(),
+                        Sgt | Ugt => order.is_gt(),
+                        Sge | Uge => order.is_ge(),
+                    };
+                    Some(holds.into())
+                }
                 Op::Select => Some([arg(2)?, arg(1)?][usize::from(arg(0)? != 0)]),
                 Op::Binary(op) => {
                     // An unspecified result may be anything, so here it is many things.
@@ -90,7 +103,8 @@ impl Case {
         let Some(Ok(least)) = runs.iter().filter_map(distance).min().map(i32::try_from) else { return false };
         let f = &self.b.function;
         let (low, high) = (self.facts.exact(f, a), self.facts.exact(f, b));
-        let mut is_claimed = |k: i64| low.clone().offset(k).is_some_and(|low| self.facts.is_at_most(f, &low, &high));
+        let mut is_claimed =
+            |k: i64| low.clone().offset(k).is_some_and(|low| self.facts.is_at_most_here(f, &low, &high));
         assert!(!is_claimed(i64::from(least) + 1), "{b:?} - {a:?} can be {least}, for y in {:?}, in\n{f}", self.ys);
         is_claimed(least.into())
     }
@@ -166,6 +180,42 @@ fn random_expressions_in_and_around_a_loop() {
         }
     }
     assert!(exact_orders > 3000, "only {exact_orders} orders are proven exactly");
+}
+
+#[test]
+fn random_expressions_under_random_conditions() {
+    use IntCond::*;
+    let mut gained = 0;
+    for seed in seeds(300) {
+        let mut random = Random(seed);
+        let least = random.pick(&[-3, 0, 1, 6]);
+        let mut case = Case::new([least, least + 2]);
+        let mut values = vec![X, Y];
+        values.extend([X, Y].map(|byte| case.b.cast(Cast::SignExtend, Type::I64, byte)));
+        for _ in 0..4 {
+            values.push(grow(&mut case, &mut random, &values));
+        }
+        let mut compared = Vec::new();
+        let [first, second] = [(); 2].map(|()| {
+            let a = random.pick(&values);
+            let alike = Vec::from_iter(values.iter().copied().filter(|&value| case.b.ty(value) == case.b.ty(a)));
+            let b = random.pick(&alike);
+            compared.extend([a, b]);
+            let test = case.b.icmp(random.pick(&[Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge]), a, b);
+            if random.below(4) == 0 { case.b.not(test) } else { test }
+        });
+        let condition = case.b.binary(random.pick(&[Binary::And, Binary::Or]), first, second);
+        let (holds, mut runs) = (random.below(2) == 0, case.runs());
+        runs.retain(|run| run[condition.index()] == Some(holds.into()));
+        let count_exact = |case: &mut Case| {
+            let pairs = compared.iter().flat_map(|&a| values.iter().flat_map(move |&b| [(a, b), (b, a)]));
+            pairs.filter(|&(a, b)| case.check_order(&runs, a, b)).count()
+        };
+        let without = count_exact(&mut case);
+        (if holds { Facts::suppose } else { Facts::suppose_not })(&mut case.facts, &case.b, condition);
+        gained += count_exact(&mut case) - without;
+    }
+    assert!(gained > 200, "premises prove only {gained} more orders exactly");
 }
 
 /// One more value, mostly from the newest ones and by the operations that the prover has rules for.

@@ -64,7 +64,12 @@ impl Selector<'_> {
                     .iter()
                     .map(start)
                     .flat_map(|start| (start..start + size).map(|byte| byte as u8));
-                let (picks, second): (Bytes, _) = (picks.collect(), self.reg(second));
+                let picks: Bytes = picks.collect();
+                if let Some(table) = in_blocks_or_zero(&picks).filter(|_| self.function.constant(second) == Some(0)) {
+                    let table = self.constant_operand(table, Reads::exactly(result.bytes));
+                    return self.emit_sized(VPSHUFB, result.bytes, &[Write(result), Read(first), table]);
+                }
+                let second = self.reg(second);
                 self.permute([first, second], &picks, result);
             }
             op => unreachable!("{op:?} of {ty} is not covered"),
@@ -110,6 +115,11 @@ impl Selector<'_> {
                 self.emit_sized(two, result.bytes, &[Update(result, sources[0]), Read(table), ReadAny(sources[1])]);
             }
             Some((_, units, ..)) => self.permute_each_and_blend(sources, &picks, &units, result),
+            None if is_unary && let Some([within, across]) = picks.as_narrowing() => {
+                let packed = self.another(result);
+                self.permute(sources, &within, packed);
+                self.permute([packed; 2], &across, result);
+            }
             None => self.permute_by_blocks(sources, &picks, result),
         }
     }
@@ -161,6 +171,15 @@ impl Selector<'_> {
     }
 }
 
+/// The table of `vpshufb` for picks from a whole register and from zeros, if none leaves its block.
+fn in_blocks_or_zero(picks: &[u8]) -> Option<Bytes> {
+    let entry = |(to, &from): (usize, &u8)| match usize::from(from) {
+        from if from >= picks.len() => Some(0x80),
+        from => (from / BLOCK == to / BLOCK).then_some((from % BLOCK) as u8),
+    };
+    picks.iter().enumerate().map(entry).collect::<Option<Bytes>>().filter(|table| table.len() >= BLOCK)
+}
+
 /// Where each byte of a result comes from, in two registers of `size` bytes. Later bytes do not matter.
 struct Picks {
     bytes: Bytes,
@@ -173,6 +192,25 @@ impl Picks {
         let is_whole =
             |bytes: &[u8]| usize::from(bytes[0]) % unit == 0 && bytes.windows(2).all(|pair| pair[0] + 1 == pair[1]);
         self.bytes.chunks(unit).map(|bytes| is_whole(bytes).then_some(bytes[0] / unit as u8)).collect()
+    }
+
+    /// Picks within blocks, and then picks of 4 bytes at a time, that together do the same. There are such if each 4
+    /// bytes come from one block, and no block has to give more than it holds, as in a truncation.
+    fn as_narrowing(&self) -> Option<[Bytes; 2]> {
+        let (mut within, mut across) = (Bytes::from_iter(0..self.size as u8), Bytes::new());
+        let mut filled = [0; 4];
+        for unit in self.bytes.chunks(4) {
+            let block = usize::from(unit[0]) / BLOCK;
+            let start = block * BLOCK + filled[block];
+            filled[block] += 4;
+            if unit.len() < 4 || filled[block] > BLOCK || unit.iter().any(|&from| usize::from(from) / BLOCK != block) {
+                return None;
+            }
+            within[start..start + 4].copy_from_slice(unit);
+            across.extend((start..start + 4).map(|byte| byte as u8));
+        }
+        (across.iter().enumerate().any(|(to, &from)| usize::from(from) / BLOCK != to / BLOCK))
+            .then_some([within, across])
     }
 
     fn table(&self, units: &[u8], unit: usize) -> Bytes {

@@ -8,8 +8,10 @@ use crate::support::differential::inputs::{LENGTH, MAX_N};
 
 impl Writer {
     pub(super) fn idiom(&mut self) {
+        let kind = self.random.below(13);
+        line!(self, "// idiom {kind}");
         self.depth += 2;
-        match self.random.below(11) {
+        match kind {
             0 | 1 => self.counting_while(),
             2 => self.loop_with_strides(),
             3 => self.narrow_nest(),
@@ -18,6 +20,7 @@ impl Writer {
             7 => self.recurrences(),
             8 => self.records(),
             9 => self.read_bits(),
+            10 | 11 => self.widened_arithmetic(),
             _ => self.write_bits(),
         }
         self.depth -= 2;
@@ -294,6 +297,56 @@ impl Writer {
             }
         }
         line!(self, "{stores}}}");
+    }
+
+    /// Bytes or samples that are widened, combined, perhaps clamped, and truncated.
+    fn widened_arithmetic(&mut self) {
+        let (ty, wide) = (Type::scalar(self.random.pick(&["i8", "i8", "i16"])), Type::scalar("i32"));
+        let (extend, top) = (self.random.pick(&["extui", "extsi"]), ty.format().sign_bit() as i64);
+        let (least, most) = if extend == "extui" { (0, 2 * top - 1) } else { (-top, top - 1) };
+        self.counted_loop(&[], &[], &mut |writer, _| {
+            let operand = |writer: &mut Self| op!(writer, "arith.{extend} {} : {ty} to i32", writer.load(ty.element));
+            let mut value = operand(writer);
+            for _ in 0..writer.random.pick(&[0, 0, 1, 2, 4]) {
+                let (name, number) = writer.random.pick(&[
+                    ("muli", 77),
+                    ("muli", -3),
+                    ("addi", 128),
+                    ("subi", 16),
+                    ("shli", 2),
+                    ("shrui", 3),
+                    ("shrsi", 8),
+                    ("divui", 3),
+                    ("divsi", 9),
+                    ("minsi", 200),
+                    ("maxsi", -5),
+                    ("minui", 99),
+                    ("andi", 0x1f0),
+                ]);
+                value = match writer.random.below(6) {
+                    0 => op!(writer, "math.absi {value} : i32"),
+                    1 => {
+                        let other = operand(writer);
+                        let (condition, changed) = (
+                            writer.any_comparison(&value, &other, &wide),
+                            writer.with_number(name, &other, number, &wide),
+                        );
+                        writer.select(&condition, &value, &changed, &wide)
+                    }
+                    _ => writer.with_number(name, &value, number, &wide),
+                };
+            }
+            value = op!(writer, "arith.{} {value}, {} : i32", writer.random.pick(&["addi", "subi"]), operand(writer));
+            for (name, limit) in [("maxsi", least), (writer.random.pick(&["minsi", "minsi", "minui"]), most)] {
+                if !writer.chance(4) {
+                    let limit = limit - i64::from(writer.chance(8));
+                    value = writer.with_number(name, &value, limit, &wide);
+                }
+            }
+            let narrow = op!(writer, "arith.trunci {value} : i32 to {ty}");
+            writer.keep_scalar(&narrow, &ty);
+            Vec::new()
+        });
     }
 
     /// Tests one bit after the other, of a bitmap or of one word.

@@ -289,7 +289,11 @@ impl<'e> Lanes<'e> {
         usually: impl FnOnce() -> [Self; N],
     ) -> [Self; N] {
         let (any, like) = (self.any(), like.map(Self::value));
-        let op = self.rewrite(|rewriter| scf::If::create(rewriter, any, &rewriter.types_of(&like), true).op());
+        let op = self.rewrite(|rewriter| {
+            let choice = scf::If::create(rewriter, any, &rewriter.types_of(&like), true);
+            choice.set_unlikely(rewriter);
+            choice.op()
+        });
         self.fill(op, 0, |[]| (rarely().into(), None));
         self.fill(op, 1, |[]| (usually().into(), None));
         self.results(op)

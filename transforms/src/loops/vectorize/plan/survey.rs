@@ -1,7 +1,7 @@
 //! Looks at each op of a body: whether it has a vector form, and what that needs and costs.
 
 use hashbrown::{HashMap, HashSet};
-use tightloop_ir::dialect::{Access, cf, memref, scf};
+use tightloop_ir::dialect::{Access, arith, cf, memref, scf};
 use tightloop_ir::internal::scalar::Format;
 use tightloop_ir::{Block, Module, Op, Traits, Type, Value};
 
@@ -112,6 +112,8 @@ impl<'a> Survey<'a> {
                     continue;
                 }
                 _ if Access::of(module, op).is_some() => return Err("it already works on vectors"),
+                // An address takes in a sum for nothing.
+                arith::ADDI | arith::SUBI if is_strided(module, uniformity, op) => continue,
                 _ if uniformity.are_uniform(operands) || is_strided(module, uniformity, op) => {
                     self.work.uniform(weight * ops::weight(module, op, self.target));
                     continue;
@@ -124,7 +126,9 @@ impl<'a> Survey<'a> {
                     continue;
                 }
             };
-            self.work.branch(diverges, weight * repeats);
+            let trips = Counted::new(module, op).and_then(|inner| inner.trips(module));
+            let is_unrolled = trips.is_some_and(|trips| trips as f32 <= INNER_TRIPS);
+            self.work.branch(diverges, if is_unrolled { 0.0 } else { weight * repeats });
             let before = self.work;
             for inner in module.child_blocks(op) {
                 self.values(module.arguments(inner))?;
