@@ -52,7 +52,7 @@ func.func @ordered(%n: index, %a: memref<?xf32>, %start: f32) -> f32 {
 func.func @prefix_sums(%n: index, %a: memref<?xi32>, %start: i32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  scf.for %i = %c0 to %n step %c1 iter_args(%sum = %start) -> i32 { // remark: not a reduction
+  scf.for %i = %c0 to %n step %c1 iter_args(%sum = %start) -> i32 { // remark: vectorized with
     %x = memref.load %a[%i] : memref<?xi32>
     %next = arith.addi %sum, %x : i32
     memref.store %next, %a[%i] : memref<?xi32>
