@@ -22,8 +22,8 @@ pub use loops::licm::Licm;
 pub use loops::subsets::{SubsetHoisting, hoist_subsets};
 #[doc(hidden)]
 pub use loops::{
-    contraction::TileContractions, nest::VectorizeLoops, normalize::NormalizeLoops, search::StripMineSearches, promote::PromoteMemory, ranges::SplitRanges,
-    solves::BlockSolves, strides::FollowStrides, unroll::UnrollLoops,
+    contraction::TileContractions, nest::VectorizeLoops, normalize::NormalizeLoops, promote::PromoteMemory,
+    ranges::SplitRanges, search::StripMineSearches, solves::BlockSolves, strides::FollowStrides, unroll::UnrollLoops,
 };
 pub use lower::{ExpandOps, LowerAffine};
 #[doc(hidden)]
