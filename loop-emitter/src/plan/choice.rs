@@ -179,6 +179,11 @@ impl Weigher<'_> {
         let is_plain = |op: &Op| {
             module.kind(*op) == scf::FOR && module.results(*op).is_empty() && !finder.nests.by_rows.contains(op)
         };
-        is_row_loop || is_in_order && site.around().iter().all(is_plain)
+        // Math functions take the registers that the loop needs for its partial results, and a small array is cheap to store.
+        let is_crowded = || module.walk(innermost).map(|op| cost::work(module, op)).sum::<f64>() > cost::CROWDED;
+        is_row_loop
+            || is_in_order
+                && site.around().iter().all(is_plain)
+                && !(self.elements <= cost::NEAR_ELEMENTS && is_crowded())
     }
 }

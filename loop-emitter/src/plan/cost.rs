@@ -23,11 +23,16 @@ pub(super) const MIN_ROW: f64 = 32.0;
 /// A loop of up to this many trips counts as straight-line code, which the optimizer makes of it.
 pub(super) const SHORT_LOOP: f64 = 8.0;
 
+/// A loop with more work than this leaves few registers to spare.
+pub(super) const CROWDED: f64 = 24.0;
+
 /// The work of `op` alone.
 pub(super) fn work(module: &Module, op: Op) -> f64 {
     let is_addressing = || module.operands(op).iter().all(|&operand| module.ty(operand) == Type::INDEX);
     match module.kind(op) {
         arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI | arith::CEILDIVSI | arith::CEILDIVUI => 8.0,
+        // The optimizer multiplies instead.
+        arith::DIVF if is_power_of_two(module, module.operand(op, 1)) => 1.0,
         arith::DIVF | math::SQRT | math::RSQRT | math::FPOWI | math::IPOWI => 8.0,
         arith::REMF => 40.0,
         arith::BITCAST => 0.0,
@@ -37,6 +42,11 @@ pub(super) fn work(module: &Module, op: Op) -> f64 {
         _ if is_addressing() || module.has_traits(op, Traits::TERMINATOR) => 0.0,
         _ => 1.0,
     }
+}
+
+fn is_power_of_two(module: &Module, float: Value) -> bool {
+    let fraction_bits = if module.ty(float) == Type::F64 { 52 } else { 23 };
+    arith::constant_bits(module, float).is_some_and(|bits| bits != 0 && bits.trailing_zeros() >= fraction_bits)
 }
 
 /// A guess at an `index` that is a size. A counter counts as its first value.

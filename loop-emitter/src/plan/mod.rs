@@ -14,6 +14,7 @@ mod copy;
 mod cost;
 mod hazards;
 mod indices;
+mod invariants;
 mod loops;
 mod lower;
 mod masks;
@@ -62,6 +63,7 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
     }
     seams::join_all(rewriter, dialect, &mut indices, func.op());
     let summaries = Summaries::of(rewriter, dialect, &indices, func, is_total);
+    invariants::hoist_all(rewriter, dialect, &summaries, func.op());
     let are_all_pure = stages.iter().all(|&stage| summaries.get(stage).purity == Purity::Pure);
 
     let limit = MAX_COPIES + MAX_GROWTH * ops.len();

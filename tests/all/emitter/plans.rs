@@ -148,3 +148,10 @@ fn the_state_of_a_loop_lives_in_its_output() {
     k.dense_output("y", k.repeat(10, x, |_, x| x * x));
     assert_eq!(count(&k.finish().unwrap(), "memref.alloc"), 0);
 }
+
+#[test]
+fn what_a_loop_does_not_change_is_computed_before_it() {
+    let looped = plan(|k, x| k.repeat(10, x, |_, y| y * x.exp()));
+    let exp = looped.walk(looped.root()).find(|&op| looped.name(op) == "math.exp").unwrap();
+    assert_eq!(looped.ancestors(exp).filter(|&op| looped.name(op) == "scf.for").count(), 2, "{looped}");
+}
