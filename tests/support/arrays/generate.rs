@@ -60,8 +60,9 @@ impl<'k, 'p> Generator<'k, 'p> {
                 true => Extent::from(k.dim(&format!("n{size}"))),
                 false => size.into(),
             };
-            let input =
-                k.input(&format!("x{number}"), Type::I32, Shape::new(Vec::from_iter(sizes.iter().map(&mut extent))));
+            let shape = Shape::new(Vec::from_iter(sizes.iter().map(&mut extent)));
+            let shape = if self.random.below(2) == 0 { shape.contiguous() } else { shape };
+            let input = k.input(&format!("x{number}"), Type::I32, shape);
             self.arrays.push(Known(input, sizes.clone()));
             (sizes.clone(), (0..sizes.iter().product()).map(|_| self.random.below(19) as i32 - 9).collect())
         }));
