@@ -25,6 +25,8 @@ pub(super) struct Nests {
     pub(super) sliding: Vec<(Op, Sliding)>,
     /// For each temporary that holds a few rows, how long what it holds is needed.
     pub(super) rows_of: HashMap<Value, Scope>,
+    /// The temporaries that a user has asked for.
+    pub(super) asked_for: HashSet<Value>,
     /// The loops whose iterations share a temporary.
     pub(super) by_rows: HashSet<Op>,
     /// The loops around a reduction for each element. The optimizer runs their iterations together, unless they share a

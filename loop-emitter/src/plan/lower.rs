@@ -205,6 +205,9 @@ impl Lowering {
         let alloc = temporaries.memrefs.iter().flatten().find_map(|&memref| rewriter.defining_op(memref));
         explain(rewriter, stage, alloc, &format!("stored {how}, since {}", reason.unwrap_or_default()));
         self.nests.by_rows.extend(&storage.loops);
+        self.nests
+            .asked_for
+            .extend(temporaries.memrefs.iter().flatten().filter(|_| stage.placement(rewriter).is_some()));
         if let Some(&innermost) = storage.loops.last() {
             let scope = if ring.is_some() { Scope::Run(innermost) } else { Scope::Iteration(innermost) };
             self.nests.rows_of.extend(temporaries.memrefs.iter().flatten().map(|&memref| (memref, scope)));

@@ -46,7 +46,11 @@ impl Nest {
             matches!(module.kind(op), memref::LOAD | scf::IF | scf::YIELD)
                 || module.regions(op).is_empty() && is_effect_free(module, op)
         };
-        let is_own_store = |op: Op| module.kind(op) == memref::STORE && module.parent_op(op) == Some(innermost);
+        let is_own_store = |op: Op| {
+            module.kind(op) == memref::STORE
+                && module.parent_op(op) == Some(innermost)
+                && !nests.asked_for.contains(&module.operand(op, 1))
+        };
         let mut loops = vec![innermost];
         while let Some(outer) = module.parent_op(loops[0]).filter(|op| nests.around_fills.contains(op)) {
             let (body, inner) = (module.body(outer, 0), loops[0]);
