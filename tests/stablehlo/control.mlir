@@ -509,3 +509,13 @@ func.func private @coupled_steps.closed_call(%arg0: tensor<i64>, %arg1: tensor<5
   }) : (tensor<5000xi64>, tensor<1xi32>, tensor<4999xi64>) -> tensor<5000xi64>
   return %0, %3 : tensor<i64>, tensor<5000xi64>
 }
+
+sdy.mesh @empty_mesh = <[]> {stablehlo.mesh = {axes = []}}
+
+func.func @sharded(%key: tensor<2xui32>) -> tensor<2xui32> attributes {
+  test.inputs = [dense<[7, 9]> : tensor<2xui32>],
+  test.results = [dense<[7, 9]> : tensor<2xui32>]
+} {
+  %0 = sdy.sharding_constraint %key <@empty_mesh, [{}]> : tensor<2xui32>
+  return %0 : tensor<2xui32>
+}

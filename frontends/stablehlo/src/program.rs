@@ -5,6 +5,7 @@ use tightloop_ir::{Diagnostic, Module, Op, Rewriter, SymbolTable};
 use tightloop_loop_emitter::KernelBuilder;
 
 use crate::converter::{Converter, Data, Definition, shape_of};
+use crate::ops::control::{MESH, check_decomposition};
 use crate::site::{Checked, Site};
 use crate::types::{self, Class, Tensor};
 
@@ -21,7 +22,10 @@ pub fn convert(module: Module) -> Result<Module, Diagnostic> {
     }
     module.verify()?;
     let symbols = SymbolTable::new(&module, module.root());
-    module.ops(module.top_level()).try_for_each(|op| check_function(&module, &symbols, op))?;
+    module
+        .ops(module.top_level())
+        .filter(|&op| module.name(op) != MESH)
+        .try_for_each(|op| check_function(&module, &symbols, op))?;
     // In a clone, the handles of attributes and locations keep their meaning.
     let mut kernels = module.clone();
     let mut rewriter = Rewriter::new(&mut kernels);
@@ -53,7 +57,7 @@ fn check_function(module: &Module, symbols: &SymbolTable, op: Op) -> Checked {
     }
     for inner in module.walk(op).filter(|&inner| inner != op) {
         match module.interface::<Definition>(inner) {
-            Some(_) => crate::ops::control::check_decomposition(Site::new(module, inner), symbols)?,
+            Some(_) => check_decomposition(Site::new(module, inner), symbols)?,
             None if matches!(module.kind(inner), func::CALL | func::RETURN) => {}
             None => return foreign(inner),
         }

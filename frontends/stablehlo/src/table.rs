@@ -9,7 +9,7 @@ use crate::converter::{Definition, Rule};
 use crate::ops::{control, elementwise, indexing, linalg, loops, products, reductions, sorting, views, windows};
 use crate::scalar::{self, special};
 use crate::site::RETURN;
-use crate::text::Content::{Algorithm, Attribute, Integer, Integers, Keyword, Precisions};
+use crate::text::Content::{Algorithm, Attribute, Integer, Integers, Keyword, Precisions, Symbol, Unnamed};
 use crate::text::Form;
 use crate::text::Piece::{self, *};
 use crate::text::attributes::DIRECTION;
@@ -199,6 +199,13 @@ static ROWS: &[Row] = &[
     row("chlo.top_k", &[
         Token("("), Operands, Keyed("k", "k", Integer), Token(")"), Unshown(&["is_stable"]), ARROW_TYPES,
     ], sorting::top_k),
+
+    row(control::MESH, &[
+        SPACE, Bare("sym_name", Symbol), Token(" = "), Bare("mesh", Unnamed("#sdy.mesh")), DICTIONARY,
+    ], control::mesh).traits(Traits::NONE),
+    row("sdy.sharding_constraint", &[
+        SPACE, Operands, SPACE, Bare("sharding", Unnamed("#sdy.sharding")), SameType,
+    ], control::sharding_constraint),
 ];
 
 /// The built-in ops, and those of StableHLO and CHLO.

@@ -91,11 +91,16 @@ impl Parser<'_> {
 
     /// `#dialect.name<...>` or `!dialect<...>` as it is written, but for the aliases in it.
     pub(super) fn dialect_text(&mut self) -> Parsed<String> {
-        let (start, mut at) = (self.at, self.name_end(self.at));
+        let (start, at) = (self.at, self.name_end(self.at));
         if at == start + 1 {
             return Err(self.expected("the name of a dialect"));
         }
-        let (mut text, mut closers) = (self.text[start..at].to_owned(), Vec::new());
+        self.with_angled_text(self.text[start..at].to_owned(), at)
+    }
+
+    /// `text`, and then any `<...>` that starts `at` that offset.
+    pub(super) fn with_angled_text(&mut self, mut text: String, mut at: usize) -> Parsed<String> {
+        let mut closers = Vec::new();
         while !closers.is_empty() || self.byte(at) == b'<' && !text.ends_with('>') {
             let mut end = at + 1;
             match self.byte(at) {

@@ -137,6 +137,15 @@ impl Reader<'_, '_> {
     pub fn attribute(&mut self) -> Parsed<Attr> {
         self.0.attribute()
     }
+
+    /// The `<...>` of an attribute whose `name` the form leaves out. Its text is kept as it is.
+    pub fn unnamed_attribute(&mut self, name: &str) -> Parsed<Attr> {
+        if !self.sees("<") {
+            self.expect("<")?;
+        }
+        let text = self.0.with_angled_text(name.into(), self.offset())?;
+        Ok(self.module().intern_attr(AttrKind::Opaque(text, None)))
+    }
 }
 
 /// The parts of an op.

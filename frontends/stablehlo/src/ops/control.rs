@@ -90,6 +90,22 @@ pub(crate) fn optimization_barrier(op: Site<'_>) -> Checked<Meaning<'_>> {
     several(|_, operands| operands.to_vec())
 }
 
+/// The op that names a grid of devices, beside the functions.
+pub(crate) const MESH: &str = "sdy.mesh";
+
+pub(crate) fn mesh(op: Site<'_>) -> Checked<Meaning<'_>> {
+    let [] = op.operands()?;
+    op.same_types("results", &[], &op.result_types())?;
+    several(|_, _| Vec::new())
+}
+
+/// It says which devices hold a tensor, and there is only one. JAX gives one to each random key.
+pub(crate) fn sharding_constraint(op: Site<'_>) -> Checked<Meaning<'_>> {
+    let [x] = op.operands()?;
+    op.gives(x.shape, x.element)?;
+    several(|_, operands| operands.to_vec())
+}
+
 pub(crate) fn tuple(op: Site<'_>) -> Checked<Meaning<'_>> {
     op.same_types("operands", members(op, "results", op.result_types())?, &op.operand_types())?;
     several(|_, operands| operands.to_vec())

@@ -27,6 +27,16 @@ pub(crate) const CONSTANT: Piece = Piece::Custom(Custom {
     },
 });
 
+/// `{attributes}`, if there are any, with no types after them.
+pub(crate) const DICTIONARY: Piece = Piece::Custom(Custom {
+    shows: &[],
+    read: |reader, draft| reader.attributes(draft),
+    print: |writer, form| {
+        form.print_attributes(writer);
+        Some(())
+    },
+});
+
 /// `, FLOAT`, if the comparison has a type.
 pub(crate) const COMPARISON_TYPE: Piece = Piece::Custom(Custom {
     shows: &["compare_type"],

@@ -54,6 +54,10 @@ pub(crate) enum Content {
     Keyword(&'static Enumeration),
     Precisions,
     Algorithm,
+    /// A string, as `@name`.
+    Symbol,
+    /// An attribute of another dialect without its name, which is this.
+    Unnamed(&'static str),
 }
 
 pub(crate) struct Custom {
@@ -171,6 +175,14 @@ impl Content {
                 Ok(reader.module().intern_attr(AttrKind::Array(precisions)))
             }
             Self::Algorithm => DOT_ALGORITHM.read(reader),
+            Self::Symbol => {
+                let (at, symbol) = (reader.offset(), reader.attribute()?);
+                let name = reader.module().as_symbol(symbol).map(String::from);
+                let name =
+                    name.ok_or_else(|| reader.error(at, "expected a name such as @a, found another attribute"))?;
+                Ok(reader.module().string_attr(&name))
+            }
+            Self::Unnamed(name) => reader.unnamed_attribute(name),
         }
     }
 
@@ -186,6 +198,14 @@ impl Content {
                 format!("[{}]", commas(&keywords?))
             }
             (Self::Algorithm, _) => format!("<{}>", DOT_ALGORITHM.body(module, attr)?),
+            (Self::Symbol, _) => {
+                let is_plain =
+                    |name: &&str| !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphabetic() || it == b'_');
+                format!("@{}", module.as_str(attr).filter(is_plain)?)
+            }
+            (Self::Unnamed(name), AttrKind::Opaque(text, None)) => {
+                text.strip_prefix(name).filter(|it| it.starts_with('<'))?.into()
+            }
             _ => return None,
         })
     }
