@@ -69,7 +69,7 @@ fn every_op_reads_and_prints_in_both_forms() {
 }
 
 /// Transcendental functions may differ in the last digit that is printed.
-fn assert_prints(engine: &str, printed: &str, expected: &str) {
+pub(crate) fn assert_prints(engine: &str, printed: &str, expected: &str) {
     assert_eq!(printed.lines().count(), expected.lines().count(), "{engine} prints:\n{printed}");
     for (number, (found, wanted)) in (1..).zip(printed.lines().zip(expected.lines())) {
         let are_close = match (found.parse::<f64>(), wanted.parse::<f64>()) {

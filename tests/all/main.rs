@@ -14,6 +14,7 @@ mod interpreter;
 mod limits;
 mod motion;
 mod reference;
+mod released;
 mod results;
 mod safety;
 #[cfg(feature = "stablehlo")]

@@ -79,7 +79,8 @@ impl Threads {
             board.queued += missing;
             missing
         };
-        for board in std::iter::repeat_n(board, missing).cloned() {
+        for _ in 0..missing {
+            let board = board.clone();
             spawn(Box::new(move || serve(&board)));
         }
         own_part();

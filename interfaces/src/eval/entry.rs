@@ -69,7 +69,7 @@ impl Machine<'_> {
 
         let results = self.call_and_export(callee.function, &arguments, &inputs, args)?;
         let data = prototype.outputs().map(|position| &arguments[position]).chain(&results);
-        data.zip(given).map(|(datum, (ty, declaration))| self.to_owned_array(datum, ty, declaration)).collect()
+        data.zip(given).map(|(datum, (ty, declaration))| self.owned_array(datum, ty, declaration)).collect()
     }
 
     fn callee(&self, name: &str) -> Result<Callee, Trap> {
@@ -151,7 +151,7 @@ impl Machine<'_> {
         element.ok_or_else(|| self.unsupported_type(ty))
     }
 
-    fn to_owned_array(&mut self, datum: &Datum, ty: Type, declaration: &Declaration) -> Result<OwnedArray, Trap> {
+    fn owned_array(&mut self, datum: &Datum, ty: Type, declaration: &Declaration) -> Result<OwnedArray, Trap> {
         let element = self.host_element(ty)?;
         let Contents::Array(array) = &datum.0 else {
             let elements = Elements::collect(element, [self.defined(datum.word()?)].into_iter())?;
