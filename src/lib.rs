@@ -89,6 +89,14 @@ pub mod emitter {
     };
 }
 
+/// Formulas: Python's expressions, with the meaning that NumPy gives them.
+#[cfg(feature = "formula")]
+pub mod formula {
+    pub use tightloop_formula::{
+        Binding, DType, Error, ErrorKind, Formula, MAX_BYTES, MAX_DEPTH, Operand, Order, Program, Target,
+    };
+}
+
 /// The StableHLO front end. A [`Jit`] uses it by itself; these are for a host that parses or interprets on its own.
 #[cfg(feature = "stablehlo")]
 pub mod stablehlo {
@@ -118,6 +126,9 @@ mod guides {
     struct Embedding;
     #[doc = include_str!("../docs/extending.md")]
     struct Extending;
+    #[cfg(feature = "formula")]
+    #[doc = include_str!("../docs/formulas.md")]
+    struct Formulas;
     #[doc = include_str!("../docs/safety.md")]
     struct Safety;
     #[cfg(feature = "stablehlo")]
@@ -135,5 +146,5 @@ mod examples {
         )*};
     }
 
-    run!(broadcast custom_loop ode query text_host);
+    run!(broadcast custom_loop edges model ode query text_host);
 }

@@ -9,6 +9,8 @@ mod emitter;
 mod engines;
 mod every_op;
 mod filetests;
+#[cfg(feature = "formula")]
+mod formula;
 mod host;
 mod interpreter;
 mod limits;

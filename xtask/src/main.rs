@@ -5,6 +5,7 @@
 mod aarch64;
 mod bench;
 mod fuzz;
+mod hosts;
 mod lint;
 mod pipeline;
 mod shell;
@@ -32,6 +33,8 @@ enum Task {
     Aarch64(aarch64::Options),
     /// Compare the passes and the JIT with the interpreter on generated programs
     Fuzz(fuzz::Options),
+    /// Build and test the packages for Python and C
+    Hosts(hosts::Options),
     /// Measure the error of the approximated functions
     Ulp(ulp::Options),
 }
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::Aarch64(options) => aarch64::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),
+        Task::Hosts(options) => hosts::run(&options),
         Task::Ulp(options) => ulp::run(&options),
     };
     outcome.map_or_else(

@@ -18,6 +18,8 @@ pub(crate) enum Command {
     Run(Run),
     /// Compile every public function of a file, and run nothing
     Compile(Compile),
+    /// Evaluate a formula over NumPy files, as NumPy would
+    Eval(Eval),
 }
 
 const STATUS: &str = "Exit status: 0 success, 1 bad input, 2 bad usage, 3 a fault while running.";
@@ -85,6 +87,23 @@ pub(crate) struct Compile {
     pub(crate) repeat: Option<NonZero<usize>>,
     #[command(flatten)]
     pub(crate) code: Code,
+}
+
+#[derive(Args)]
+pub(crate) struct Eval {
+    /// A Python expression, as in 'where(a > b, sqrt(a), sum(b, axis=0))'
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) formula: String,
+    /// A NumPy file with the value of a variable
+    #[arg(long, value_name = "NAME=FILE.npy", value_parser = named_file)]
+    pub(crate) input: Vec<(String, PathBuf)>,
+    /// Save the result in this NumPy file, instead of printing it
+    #[arg(long, value_name = "FILE.npy")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
+    text.split_once('=').map(|(name, file)| (name.trim().into(), file.into())).ok_or("expected NAME=FILE.npy")
 }
 
 #[derive(Clone, Copy, ValueEnum)]

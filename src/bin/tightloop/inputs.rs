@@ -116,7 +116,7 @@ impl Entry<'_> {
 }
 
 impl Elements {
-    fn new(element: ElementType, bits: impl Iterator<Item = u64>) -> Self {
+    pub(crate) fn new(element: ElementType, bits: impl Iterator<Item = u64>) -> Self {
         match (element, element.bytes()) {
             (ElementType::Bool, _) => Self::Bool(bits.map(|bits| bits != 0).collect()),
             (ElementType::F32, _) => Self::F32(bits.map(|bits| f32::from_bits(bits as u32)).collect()),

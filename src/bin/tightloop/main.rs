@@ -1,7 +1,8 @@
-//! The `tightloop` command: `opt`, `run` and `compile`.
+//! The `tightloop` command: `opt`, `run`, `compile` and `eval`.
 
 mod args;
 mod compile;
+mod eval;
 mod inputs;
 mod npy;
 mod opt;
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
         Command::Opt(options) => opt::opt(&options),
         Command::Run(options) => run::run(&options),
         Command::Compile(options) => compile::compile(&options),
+        Command::Eval(options) => eval::eval(&options),
     };
     outcome.map_or_else(|status| ExitCode::from(status as u8), |()| ExitCode::SUCCESS)
 }

@@ -103,7 +103,7 @@ fn repeat(
 }
 
 /// A scalar as MLIR's runner prints it. An array as nested lists with a row on each line, and with all its digits.
-fn text_of(result: &OwnedArray) -> String {
+pub(crate) fn text_of(result: &OwnedArray) -> String {
     let number = |scalar: Scalar| match (scalar.ty(), scalar.ty().format()) {
         _ if result.is_unsigned() => scalar.bits().to_string(),
         _ if !result.is_array() => scalar.to_string(),
@@ -132,7 +132,7 @@ fn text_of(result: &OwnedArray) -> String {
     text + "\n"
 }
 
-fn fault(source: &Source, trap: &Trap) -> Status {
+pub(crate) fn fault(source: &Source, trap: &Trap) -> Status {
     let origin = trap.origin().map(|origin| format!("this comes from {origin}"));
     source.report(trap.position(), trap.message(), origin.as_deref().into_iter());
     match trap.kind() {

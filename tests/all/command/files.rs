@@ -125,3 +125,23 @@ fn no_output_is_replaced_unless_all_can_be_written() {
 fn bytecode_gets_advice() {
     assert_fails("run -", b"ML\xefR\x0dStableHLO_v1.9.0\0\xff", 1, &["found MLIR bytecode", "as_text()"]);
 }
+
+#[test]
+fn eval_prints_or_saves_a_formula_of_files() {
+    let folder = Folder::new();
+    let named = |name: &str, ty, shape, data: &[u8]| {
+        folder.input(name, 1, &header(ty, shape), data).replacen('=', &format!("={name}="), 1)
+    };
+    let inputs = [named("x", "<i2", "(2, 3)", &ROWS), named("k", "|u1", "()", &[200])].join(" ");
+    assert_eq!(output_of(&format!("eval -sum(x,axis=0)+k {inputs}"), ""), "[195, 193, -59]\n");
+    assert_eq!(output_of("eval 7//-2", ""), "-4\n");
+
+    assert_eq!(output_of(&format!("eval x>k {inputs} --output {}", folder.path("r")), ""), "");
+    assert_eq!(output_of(&format!("eval mean(r,1)*3 --input r={}", folder.path("r")), ""), "[0.0, 1.0]\n");
+
+    assert_fails(&format!("eval x+sinn(k) {inputs}"), "", 1, &["<formula>:1:3", "did you mean `sin`?"]);
+    assert_fails(&format!("eval x+K {inputs}"), "", 1, &["`K` is not defined", "did you mean `k`?"]);
+    assert_fails(&format!("eval x**-x {inputs}"), "", 3, &["<formula>:1:2", "negative integer powers"]);
+    assert_fails(&format!("eval z {}", named("z", "<c8", "()", &[0; 8])), "", 1, &["found complex64"]);
+    assert_fails("eval x --input x.npy", "", 2, &["NAME=FILE.npy"]);
+}

@@ -37,6 +37,9 @@ const LAYERS: &[Layer] = &[
     Layer { folder: "loop-emitter", package: EMITTER, may_use: &[IR, INTERFACES] },
     Layer { folder: BACKEND, package: "tightloop-backend-cranelift", may_use: &[IR, INTERFACES] },
     Layer { folder: "frontends/stablehlo", package: "tightloop-stablehlo", may_use: &[IR, INTERFACES, EMITTER] },
+    Layer { folder: "frontends/formula", package: "tightloop-formula", may_use: &[IR, INTERFACES, EMITTER] },
+    Layer { folder: "hosts/c", package: "tightloop-c", may_use: &["tightloop"] },
+    Layer { folder: "hosts/python", package: "tightloop-python", may_use: &["tightloop"] },
 ];
 
 /// The crates that may depend on any layer.
@@ -170,11 +173,15 @@ fn broken_rules(path: &Path, source: &str) -> Vec<String> {
     }
     let is_unsafe =
         |code: &str| code.split_whitespace().any(|word| word.trim_start_matches(['(', '#', '[']) == "unsafe");
+    let may_be_unsafe = [BACKEND, "hosts/c", "hosts/python"].iter().any(|folder| path.starts_with(folder));
     let code = source.lines().map(|line| line.split("//").next().unwrap_or(line).trim());
-    for (number, line) in code.enumerate().filter(|(_, line)| is_unsafe(line) && !path.starts_with(BACKEND)) {
+    for (number, line) in code.enumerate().filter(|(_, line)| is_unsafe(line) && !may_be_unsafe) {
         let forwards = line.starts_with("pub unsafe fn ") || line.starts_with("unsafe { self.backend.");
         if !(forwards && path.starts_with("src")) {
-            report(number, "only the backend may hold `unsafe` code; the facade may forward to it");
+            report(
+                number,
+                "only the backend and the hosts for C and Python may hold `unsafe` code; the facade may forward",
+            );
         }
     }
     problems
