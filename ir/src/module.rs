@@ -156,6 +156,12 @@ impl Module {
         Arc::make_mut(&mut self.registry).define(def)
     }
 
+    /// Goes back to `registry`, the one from before [`Self::define`]. No op of the kinds since may be left.
+    #[doc(hidden)]
+    pub fn forget_definitions(&mut self, registry: Arc<Registry>) {
+        self.registry = registry;
+    }
+
     /// The outermost op, a `builtin.module`.
     pub fn root(&self) -> Op {
         self.root

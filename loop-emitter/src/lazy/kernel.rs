@@ -1,13 +1,15 @@
 //! A whole function from its parameters, its arrays and its outputs.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 use tightloop_ir::dialect::builtin;
 use tightloop_ir::dialect::func::Func;
 use tightloop_ir::internal::ModuleBuilder;
 use tightloop_ir::{
-    Attr, Block, Builder, DYNAMIC, Diagnostic, Emit, Expr, InsertionPoint, Module, NewOp, Rewriter, Type, Value,
+    Attr, Block, Builder, DYNAMIC, Diagnostic, Emit, Expr, InsertionPoint, Module, NewOp, Registry, Rewriter, Type,
+    Value,
 };
 
 use super::signature::{Parameter, Signature};
@@ -36,6 +38,8 @@ use crate::{Array, Extent, Shape, plan};
 #[derive(Debug)]
 pub struct KernelBuilder {
     module: ModuleBuilder,
+    /// The module's own, which it gets back once no stage is left. A cache tells modules apart by it.
+    registry: Arc<Registry>,
     pub(super) dialect: Dialect,
     pub(super) func: Func,
     entry: Block,
@@ -60,13 +64,14 @@ impl KernelBuilder {
     /// Starts a kernel in a module of its own.
     #[track_caller]
     pub fn new(name: &str) -> Self {
-        Self::in_module(Module::with_registry(Dialect::registry()), name)
+        Self::in_module(Module::new(), name)
     }
 
     /// Starts a kernel in `module`, beside its functions and with the ops of its registry.
     #[track_caller]
     pub fn in_module(mut module: Module, name: &str) -> Self {
-        let (caller, dialect) = (std::panic::Location::caller(), Dialect::define(&mut module));
+        let (caller, registry) = (std::panic::Location::caller(), module.registry().clone());
+        let dialect = Dialect::define(&mut module);
         let location = module.file_location(caller.file(), caller.line(), caller.column());
         let mut rewriter = Rewriter::new(&mut module);
         rewriter.set_location(location);
@@ -74,6 +79,7 @@ impl KernelBuilder {
         let entry = module.body(func.op(), 0);
         Self {
             module: ModuleBuilder::new(module, InsertionPoint::End(entry)),
+            registry,
             dialect,
             func,
             entry,
@@ -199,7 +205,10 @@ impl KernelBuilder {
     /// The module that holds the kernel as plain loops, or the first mistake with its line in the host's source.
     #[track_caller]
     pub fn finish(self) -> Result<Module, Diagnostic> {
-        self.finish_with(plan::plan)
+        let registry = self.registry.clone();
+        let mut module = self.finish_with(plan::plan)?;
+        module.forget_definitions(registry);
+        Ok(module)
     }
 
     /// The module as it is before planning, with an op for each array. The `Interpreter` runs it, computing each

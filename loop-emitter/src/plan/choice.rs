@@ -116,6 +116,10 @@ impl Weigher<'_> {
         if is_stale && overwrite.is_some_and(|it| loops || self.elements * 2.0 <= it.elements) {
             return Some("what it is computed from changes before it is read".into());
         }
+        let is_packed = |site: &Site| site.is_right_operand(module, finder.nests);
+        if !loops && work <= cost::PACKED && self.elements > cost::FAR_ELEMENTS && sites.iter().all(is_packed) {
+            return None;
+        }
         let executions: f64 = sites.iter().map(|site| site.executions(module, finder.nests, self.elements)).sum();
         let keeping = match kept {
             Some(Choice::Registers) => {
@@ -126,7 +130,7 @@ impl Weigher<'_> {
             }
             _ => {
                 let held = if let Some(Choice::Store(storage)) = kept { finder.size(storage) } else { self.elements };
-                let store = if held <= cost::NEAR_ELEMENTS * 4.0 { cost::NEAR_STORE } else { cost::FAR_STORE };
+                let store = if held <= cost::FAR_ELEMENTS { cost::NEAR_STORE } else { cost::FAR_STORE };
                 cost::NEST + self.elements * (work + store) + executions * cost::LOAD
             }
         };
@@ -144,7 +148,9 @@ impl Weigher<'_> {
             return Some("it is read deep inside conditionals".into());
         }
         // That is worth computing some elements for that nobody reads, but not most.
-        let is_misplaced = executions * 4.0 >= self.elements && !sites.iter().all(|site| self.suits(site));
+        let is_copied = sites.len() > 1 && work > cost::LONG_REDUCTION && self.elements >= cost::MIN_ROW;
+        let is_misplaced =
+            executions * 4.0 >= self.elements && (loops && is_copied || !sites.iter().all(|site| self.suits(site)));
         is_misplaced.then(|| "its loop runs better in a nest of its own".into())
     }
 

@@ -142,6 +142,22 @@ impl Site {
         self.around().iter().copied().filter(|&op| !matches!(module.kind(op), scf::IF | scf::EXECUTE_REGION))
     }
 
+    /// Whether it stands in a reduction for each element of a large matrix and is the same in every row, as the right
+    /// operand of a product is.
+    pub(super) fn is_right_operand(&self, module: &Module, nests: &Nests) -> bool {
+        let is_reduction = |op: &&Op| module.kind(**op) == scf::FOR && module.results(**op).len() == 1;
+        let (outer, inner) =
+            self.around().split_at(self.around().len() - self.around().iter().rev().take_while(is_reduction).count());
+        let is_long = |&op: &Op| module.kind(op) == scf::FOR && nests.trips(module, op) >= cost::MIN_ROW;
+        let is_same_in = |rows: Op| {
+            let row = module.arguments(module.body(rows, 0))[0];
+            self.index.iter().all(|at| counters_in(module, at).is_some_and(|counters| !counters.contains(&row)))
+        };
+        let matrix =
+            outer.last_chunk::<2>().filter(|both| both.iter().all(|op| is_long(op) && nests.contracting.contains(op)));
+        inner.last().is_some_and(is_long) && matrix.is_some_and(|&[rows, _]| is_same_in(rows))
+    }
+
     /// A guess at how often it runs for each time that its stage, of this many `elements`, is defined.
     pub(super) fn executions(&self, module: &Module, nests: &Nests, elements: f64) -> f64 {
         let trips: f64 = self.loops(module).map(|op| nests.trips(module, op)).product();

@@ -15,12 +15,10 @@
 mod evaluate;
 mod verify;
 
-use std::sync::{Arc, LazyLock};
-
 use tightloop_interfaces::Evaluate;
 use tightloop_interfaces::internal::Interval;
 use tightloop_ir::dialect::{Mixed, arith, memref};
-use tightloop_ir::{Block, Layout, Module, NewOp, Op, OpDef, OpKind, Registry, Rewriter, Traits, Type, Value};
+use tightloop_ir::{Block, Layout, Module, NewOp, Op, OpDef, OpKind, Rewriter, Traits, Type, Value};
 
 const NAMES: [&str; 5] = ["stage.map", "stage.read", "stage.at", "stage.write", "stage.yield"];
 
@@ -72,16 +70,6 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
-    /// The built-in ops and these.
-    pub(crate) fn registry() -> Arc<Registry> {
-        static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(|| {
-            let mut module = Module::new();
-            Dialect::define(&mut module);
-            module.registry().clone()
-        });
-        REGISTRY.clone()
-    }
-
     /// Makes `module` know the dialect.
     pub(crate) fn define(module: &mut Module) -> Self {
         Self::of(module).unwrap_or_else(|| {

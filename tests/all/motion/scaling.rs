@@ -37,5 +37,6 @@ fn a_long_chain_of_updates_stays_in_place() {
     let module = parse(&long_loop(&format!("%t{COUNT}"), update));
     let module =
         after("loop-invariant-code-motion,loop-invariant-subset-hoisting,one-shot-bufferize,promote-memory", &module);
-    assert_eq!((depths(&module, "memref.store").len(), depths(&module, "memref.alloc").len()), (COUNT, 0));
+    // The host's tensor keeps its value, so it is copied once, before the loop.
+    assert_eq!((depths(&module, "memref.store").len(), depths(&module, "memref.alloc")), (COUNT, vec![0]));
 }
