@@ -22,3 +22,9 @@ pub use lazy::{Arrays, Edge, Elements, KernelBuilder, Lazy};
 pub use nest::{Flat, InLayoutOrder, Nest, NestPlan, Nesting, Parallel, Partitioned, Unrolled};
 pub use shape::{Extent, Shape};
 pub use stage::Placement;
+
+/// What the front ends share with this crate. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::lazy::Variables;
+}

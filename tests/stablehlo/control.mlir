@@ -519,3 +519,340 @@ func.func @sharded(%key: tensor<2xui32>) -> tensor<2xui32> attributes {
   %0 = sdy.sharding_constraint %key <@empty_mesh, [{}]> : tensor<2xui32>
   return %0 : tensor<2xui32>
 }
+
+func.func @guarded_updates(%arg0: tensor<i64>) -> (tensor<10x2xi64>) attributes {
+  test.inputs = [dense<0> : tensor<i64>],
+  test.results = [
+    dense<[[0, 9], [10, 19], [20, 29], [7, 39], [40, 49], [50, 59], [7, 69], [70, 79], [80, 89], [7, 99]]> : tensor<10x2xi64>
+  ]
+} {
+  %0 = stablehlo.iota dim = 0 : tensor<100xi64>
+  %1 = stablehlo.reshape %0 : (tensor<100xi64>) -> tensor<10x10xi64>
+  %2 = stablehlo.broadcast_in_dim %arg0, dims = [] : (tensor<i64>) -> tensor<10x10xi64>
+  %3 = stablehlo.add %1, %2 : tensor<10x10xi64>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %4:3 = stablehlo.while(%iterArg = %c_0, %iterArg_1 = %c, %iterArg_2 = %3) : tensor<i64>, tensor<i64>, tensor<10x10xi64>
+  cond {
+    %c_3 = stablehlo.constant dense<9> : tensor<i64>
+    %6 = stablehlo.compare LT, %iterArg, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %6 : tensor<i1>
+  } do {
+    %6:2 = func.call @guarded_updates.closed_call(%iterArg_1, %iterArg_2) : (tensor<i64>, tensor<10x10xi64>) -> (tensor<i64>, tensor<10x10xi64>)
+    %c_3 = stablehlo.constant dense<1> : tensor<i64>
+    %7 = stablehlo.add %iterArg, %c_3 : tensor<i64>
+    stablehlo.return %7, %6#0, %6#1 : tensor<i64>, tensor<i64>, tensor<10x10xi64>
+  }
+  %5 = stablehlo.slice %4#2 [0:10, 0:10:9] : (tensor<10x10xi64>) -> tensor<10x2xi64>
+  return %5 : tensor<10x2xi64>
+}
+func.func private @guarded_updates.closed_call(%arg0: tensor<i64>, %arg1: tensor<10x10xi64>) -> (tensor<i64>, tensor<10x10xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg0, %c : tensor<i64>
+  %1 = stablehlo.convert %arg0 : (tensor<i64>) -> tensor<i32>
+  %c_0 = stablehlo.constant dense<0> : tensor<i32>
+  %2 = stablehlo.compare LT, %1, %c_0, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_1 = stablehlo.constant dense<10> : tensor<i32>
+  %3 = stablehlo.add %1, %c_1 : tensor<i32>
+  %4 = stablehlo.select %2, %3, %1 : tensor<i1>, tensor<i32>
+  %c_2 = stablehlo.constant dense<0> : tensor<i32>
+  %c_3 = stablehlo.constant dense<0> : tensor<i32>
+  %5 = stablehlo.compare LT, %c_2, %c_3, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %c_4 = stablehlo.constant dense<0> : tensor<i32>
+  %c_5 = stablehlo.constant dense<10> : tensor<i32>
+  %6 = stablehlo.add %c_4, %c_5 : tensor<i32>
+  %c_6 = stablehlo.constant dense<0> : tensor<i32>
+  %7 = stablehlo.select %5, %6, %c_6 : tensor<i1>, tensor<i32>
+  %8 = stablehlo.dynamic_slice %arg1, %4, %7, sizes = [1, 1] : (tensor<10x10xi64>, tensor<i32>, tensor<i32>) -> tensor<1x1xi64>
+  %9 = stablehlo.reshape %8 : (tensor<1x1xi64>) -> tensor<i64>
+  %c_7 = stablehlo.constant dense<3> : tensor<i64>
+  %10 = call @guarded_updates.remainder(%9, %c_7) : (tensor<i64>, tensor<i64>) -> tensor<i64>
+  %11 = stablehlo.convert %10 : (tensor<i64>) -> tensor<i32>
+  %c_8 = stablehlo.constant dense<0> : tensor<i32>
+  %c_9 = stablehlo.constant dense<2> : tensor<i32>
+  %12 = stablehlo.clamp %c_8, %11, %c_9 : tensor<i32>
+  %13 = "stablehlo.case"(%12) ({
+    %c_10 = stablehlo.constant dense<1> : tensor<i64>
+    %14 = stablehlo.add %arg0, %c_10 : tensor<i64>
+    %c_11 = stablehlo.constant dense<0> : tensor<i64>
+    %15 = stablehlo.compare LT, %14, %c_11, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    %c_12 = stablehlo.constant dense<10> : tensor<i64>
+    %16 = stablehlo.add %14, %c_12 : tensor<i64>
+    %17 = stablehlo.select %15, %16, %14 : tensor<i1>, tensor<i64>
+    %18 = stablehlo.convert %17 : (tensor<i64>) -> tensor<i32>
+    %19 = stablehlo.broadcast_in_dim %18, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %20 = stablehlo.convert %arg0 : tensor<i64>
+    %21 = stablehlo.broadcast_in_dim %20, dims = [] : (tensor<i64>) -> tensor<10xi64>
+    %22 = "stablehlo.scatter"(%arg1, %19, %21) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [0], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      %23 = stablehlo.add %arg2, %arg3 : tensor<i64>
+      stablehlo.return %23 : tensor<i64>
+    }) : (tensor<10x10xi64>, tensor<1xi32>, tensor<10xi64>) -> tensor<10x10xi64>
+    stablehlo.return %22 : tensor<10x10xi64>
+  }, {
+    stablehlo.return %arg1 : tensor<10x10xi64>
+  }, {
+    %c_10 = stablehlo.constant dense<1> : tensor<i64>
+    %14 = stablehlo.add %arg0, %c_10 : tensor<i64>
+    %c_11 = stablehlo.constant dense<0> : tensor<i64>
+    %15 = stablehlo.compare LT, %14, %c_11, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    %c_12 = stablehlo.constant dense<10> : tensor<i64>
+    %16 = stablehlo.add %14, %c_12 : tensor<i64>
+    %17 = stablehlo.select %15, %16, %14 : tensor<i1>, tensor<i64>
+    %18 = stablehlo.convert %17 : (tensor<i64>) -> tensor<i32>
+    %19 = stablehlo.broadcast_in_dim %18, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %c_13 = stablehlo.constant dense<0> : tensor<i32>
+    %20 = stablehlo.broadcast_in_dim %c_13, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %21 = stablehlo.concatenate %19, %20, dim = 0 : (tensor<1xi32>, tensor<1xi32>) -> tensor<2xi32>
+    %c_14 = stablehlo.constant dense<7> : tensor<i64>
+    %22 = "stablehlo.scatter"(%arg1, %21, %c_14) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0, 1], scatter_dims_to_operand_dims = [0, 1]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      stablehlo.return %arg3 : tensor<i64>
+    }) : (tensor<10x10xi64>, tensor<2xi32>, tensor<i64>) -> tensor<10x10xi64>
+    stablehlo.return %22 : tensor<10x10xi64>
+  }) : (tensor<i32>) -> tensor<10x10xi64>
+  return %0, %13 : tensor<i64>, tensor<10x10xi64>
+}
+func.func private @guarded_updates.remainder(%arg0: tensor<i64>, %arg1: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.convert %arg1 : tensor<i64>
+  %c = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare EQ, %0, %c, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_0 = stablehlo.constant dense<1> : tensor<i64>
+  %2 = call @guarded_updates._where(%1, %c_0, %0) : (tensor<i1>, tensor<i64>, tensor<i64>) -> tensor<i64>
+  %3 = stablehlo.remainder %arg0, %2 : tensor<i64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %4 = stablehlo.compare NE, %3, %c_1, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_2 = stablehlo.constant dense<0> : tensor<i64>
+  %5 = stablehlo.compare LT, %3, %c_2, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %6 = stablehlo.compare LT, %2, %c_3, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %7 = stablehlo.compare NE, %5, %6, UNSIGNED : (tensor<i1>, tensor<i1>) -> tensor<i1>
+  %8 = stablehlo.and %7, %4 : tensor<i1>
+  %9 = stablehlo.add %3, %2 : tensor<i64>
+  %10 = stablehlo.select %8, %9, %3 : tensor<i1>, tensor<i64>
+  return %10 : tensor<i64>
+}
+func.func private @guarded_updates._where(%arg0: tensor<i1>, %arg1: tensor<i64>, %arg2: tensor<i64>) -> tensor<i64> {
+  %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i64>
+  return %0 : tensor<i64>
+}
+
+func.func @old_values_outlive_a_branch(%arg0: tensor<i64>, %arg1: tensor<2xi1>) -> (tensor<5xi64>, tensor<5xi64>, tensor<i64>, tensor<5xi64>, tensor<5xi64>, tensor<5xi64>, tensor<5xi64>, tensor<i64>, tensor<5xi64>, tensor<5xi64>) attributes {
+  test.inputs = [dense<5> : tensor<i64>, dense<[true, false]> : tensor<2xi1>],
+  test.results = [
+    dense<[5, 7, 4, 6, 8]> : tensor<5xi64>,
+    dense<[5, 6, 2, -1, 4]> : tensor<5xi64>,
+    dense<3> : tensor<i64>,
+    dense<[5, 6, 2, 3, 4]> : tensor<5xi64>,
+    dense<[5, 7, 4, 6, 8]> : tensor<5xi64>,
+    dense<[6, 7, 2, 11, 4]> : tensor<5xi64>,
+    dense<[6, 8, 4, 6, 8]> : tensor<5xi64>,
+    dense<4> : tensor<i64>,
+    dense<[6, 7, 2, 3, 4]> : tensor<5xi64>,
+    dense<[6, 8, 4, 6, 8]> : tensor<5xi64>
+  ]
+} {
+  %0 = stablehlo.slice %arg1 [0:1] : (tensor<2xi1>) -> tensor<1xi1>
+  %1 = stablehlo.reshape %0 : (tensor<1xi1>) -> tensor<i1>
+  %2 = stablehlo.iota dim = 0 : tensor<70xi64>
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %3 = stablehlo.broadcast_in_dim %c, dims = [] : (tensor<i64>) -> tensor<70xi64>
+  %4 = stablehlo.multiply %2, %3 : tensor<70xi64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %c_1 = stablehlo.constant dense<0> : tensor<i64>
+  %5:4 = stablehlo.while(%iterArg = %arg0, %iterArg_12 = %c_1, %iterArg_13 = %c_0, %iterArg_14 = %4) : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  cond {
+    %c_15 = stablehlo.constant dense<2> : tensor<i64>
+    %33 = stablehlo.compare LT, %iterArg_12, %c_15, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %33 : tensor<i1>
+  } do {
+    %33:2 = func.call @old_values_outlive_a_branch.closed_call(%iterArg, %iterArg_13, %iterArg_14) : (tensor<i64>, tensor<i64>, tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>)
+    %c_15 = stablehlo.constant dense<1> : tensor<i64>
+    %34 = stablehlo.add %iterArg_12, %c_15 : tensor<i64>
+    stablehlo.return %iterArg, %34, %33#0, %33#1 : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  }
+  %6 = stablehlo.iota dim = 0 : tensor<70xi64>
+  %c_2 = stablehlo.constant dense<2> : tensor<i64>
+  %7 = stablehlo.broadcast_in_dim %c_2, dims = [] : (tensor<i64>) -> tensor<70xi64>
+  %8 = stablehlo.multiply %6, %7 : tensor<70xi64>
+  %c_3 = stablehlo.constant dense<0> : tensor<i64>
+  %c_4 = stablehlo.constant dense<0> : tensor<i64>
+  %9:4 = stablehlo.while(%iterArg = %arg0, %iterArg_12 = %c_4, %iterArg_13 = %c_3, %iterArg_14 = %8) : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  cond {
+    %c_15 = stablehlo.constant dense<2> : tensor<i64>
+    %33 = stablehlo.compare LT, %iterArg_12, %c_15, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %33 : tensor<i1>
+  } do {
+    %33:2 = func.call @old_values_outlive_a_branch.closed_call_0(%iterArg, %iterArg_13, %iterArg_14) : (tensor<i64>, tensor<i64>, tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>)
+    %c_15 = stablehlo.constant dense<1> : tensor<i64>
+    %34 = stablehlo.add %iterArg_12, %c_15 : tensor<i64>
+    stablehlo.return %iterArg, %34, %33#0, %33#1 : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  }
+  %10 = stablehlo.convert %1 : (tensor<i1>) -> tensor<i32>
+  %11:3 = "stablehlo.case"(%10) ({
+    %33 = stablehlo.slice %9#3 [4:5] : (tensor<70xi64>) -> tensor<1xi64>
+    %34 = stablehlo.reshape %33 : (tensor<1xi64>) -> tensor<i64>
+    %c_12 = stablehlo.constant dense<3> : tensor<i32>
+    %35 = stablehlo.broadcast_in_dim %c_12, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %36 = "stablehlo.scatter"(%5#3, %35, %34) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      %39 = stablehlo.add %arg2, %arg3 : tensor<i64>
+      stablehlo.return %39 : tensor<i64>
+    }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+    %37 = stablehlo.slice %5#3 [4:5] : (tensor<70xi64>) -> tensor<1xi64>
+    %38 = stablehlo.reshape %37 : (tensor<1xi64>) -> tensor<i64>
+    stablehlo.return %36, %9#3, %38 : tensor<70xi64>, tensor<70xi64>, tensor<i64>
+  }, {
+    %c_12 = stablehlo.constant dense<3> : tensor<i32>
+    %33 = stablehlo.broadcast_in_dim %c_12, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %c_13 = stablehlo.constant dense<-1> : tensor<i64>
+    %34 = "stablehlo.scatter"(%5#3, %33, %c_13) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      stablehlo.return %arg3 : tensor<i64>
+    }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+    %35 = stablehlo.slice %5#3 [3:4] : (tensor<70xi64>) -> tensor<1xi64>
+    %36 = stablehlo.reshape %35 : (tensor<1xi64>) -> tensor<i64>
+    stablehlo.return %9#3, %34, %36 : tensor<70xi64>, tensor<70xi64>, tensor<i64>
+  }) : (tensor<i32>) -> (tensor<70xi64>, tensor<70xi64>, tensor<i64>)
+  %12 = stablehlo.slice %11#0 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %13 = stablehlo.slice %11#1 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %14 = stablehlo.slice %5#3 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %15 = stablehlo.slice %9#3 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %c_5 = stablehlo.constant dense<1> : tensor<i64>
+  %16 = stablehlo.add %arg0, %c_5 : tensor<i64>
+  %17 = stablehlo.slice %arg1 [1:2] : (tensor<2xi1>) -> tensor<1xi1>
+  %18 = stablehlo.reshape %17 : (tensor<1xi1>) -> tensor<i1>
+  %19 = stablehlo.iota dim = 0 : tensor<70xi64>
+  %c_6 = stablehlo.constant dense<1> : tensor<i64>
+  %20 = stablehlo.broadcast_in_dim %c_6, dims = [] : (tensor<i64>) -> tensor<70xi64>
+  %21 = stablehlo.multiply %19, %20 : tensor<70xi64>
+  %c_7 = stablehlo.constant dense<0> : tensor<i64>
+  %c_8 = stablehlo.constant dense<0> : tensor<i64>
+  %22:4 = stablehlo.while(%iterArg = %16, %iterArg_12 = %c_8, %iterArg_13 = %c_7, %iterArg_14 = %21) : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  cond {
+    %c_15 = stablehlo.constant dense<2> : tensor<i64>
+    %33 = stablehlo.compare LT, %iterArg_12, %c_15, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %33 : tensor<i1>
+  } do {
+    %33:2 = func.call @old_values_outlive_a_branch.closed_call_1(%iterArg, %iterArg_13, %iterArg_14) : (tensor<i64>, tensor<i64>, tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>)
+    %c_15 = stablehlo.constant dense<1> : tensor<i64>
+    %34 = stablehlo.add %iterArg_12, %c_15 : tensor<i64>
+    stablehlo.return %iterArg, %34, %33#0, %33#1 : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  }
+  %23 = stablehlo.iota dim = 0 : tensor<70xi64>
+  %c_9 = stablehlo.constant dense<2> : tensor<i64>
+  %24 = stablehlo.broadcast_in_dim %c_9, dims = [] : (tensor<i64>) -> tensor<70xi64>
+  %25 = stablehlo.multiply %23, %24 : tensor<70xi64>
+  %c_10 = stablehlo.constant dense<0> : tensor<i64>
+  %c_11 = stablehlo.constant dense<0> : tensor<i64>
+  %26:4 = stablehlo.while(%iterArg = %16, %iterArg_12 = %c_11, %iterArg_13 = %c_10, %iterArg_14 = %25) : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  cond {
+    %c_15 = stablehlo.constant dense<2> : tensor<i64>
+    %33 = stablehlo.compare LT, %iterArg_12, %c_15, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %33 : tensor<i1>
+  } do {
+    %33:2 = func.call @old_values_outlive_a_branch.closed_call_2(%iterArg, %iterArg_13, %iterArg_14) : (tensor<i64>, tensor<i64>, tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>)
+    %c_15 = stablehlo.constant dense<1> : tensor<i64>
+    %34 = stablehlo.add %iterArg_12, %c_15 : tensor<i64>
+    stablehlo.return %iterArg, %34, %33#0, %33#1 : tensor<i64>, tensor<i64>, tensor<i64>, tensor<70xi64>
+  }
+  %27 = stablehlo.convert %18 : (tensor<i1>) -> tensor<i32>
+  %28:3 = "stablehlo.case"(%27) ({
+    %33 = stablehlo.slice %26#3 [4:5] : (tensor<70xi64>) -> tensor<1xi64>
+    %34 = stablehlo.reshape %33 : (tensor<1xi64>) -> tensor<i64>
+    %c_12 = stablehlo.constant dense<3> : tensor<i32>
+    %35 = stablehlo.broadcast_in_dim %c_12, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %36 = "stablehlo.scatter"(%22#3, %35, %34) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      %39 = stablehlo.add %arg2, %arg3 : tensor<i64>
+      stablehlo.return %39 : tensor<i64>
+    }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+    %37 = stablehlo.slice %22#3 [4:5] : (tensor<70xi64>) -> tensor<1xi64>
+    %38 = stablehlo.reshape %37 : (tensor<1xi64>) -> tensor<i64>
+    stablehlo.return %36, %26#3, %38 : tensor<70xi64>, tensor<70xi64>, tensor<i64>
+  }, {
+    %c_12 = stablehlo.constant dense<3> : tensor<i32>
+    %33 = stablehlo.broadcast_in_dim %c_12, dims = [] : (tensor<i32>) -> tensor<1xi32>
+    %c_13 = stablehlo.constant dense<-1> : tensor<i64>
+    %34 = "stablehlo.scatter"(%22#3, %33, %c_13) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+    ^bb0(%arg2: tensor<i64>, %arg3: tensor<i64>):
+      stablehlo.return %arg3 : tensor<i64>
+    }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+    %35 = stablehlo.slice %22#3 [3:4] : (tensor<70xi64>) -> tensor<1xi64>
+    %36 = stablehlo.reshape %35 : (tensor<1xi64>) -> tensor<i64>
+    stablehlo.return %26#3, %34, %36 : tensor<70xi64>, tensor<70xi64>, tensor<i64>
+  }) : (tensor<i32>) -> (tensor<70xi64>, tensor<70xi64>, tensor<i64>)
+  %29 = stablehlo.slice %28#0 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %30 = stablehlo.slice %28#1 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %31 = stablehlo.slice %22#3 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  %32 = stablehlo.slice %26#3 [0:5] : (tensor<70xi64>) -> tensor<5xi64>
+  return %12, %13, %11#2, %14, %15, %29, %30, %28#2, %31, %32 : tensor<5xi64>, tensor<5xi64>, tensor<i64>, tensor<5xi64>, tensor<5xi64>, tensor<5xi64>, tensor<5xi64>, tensor<i64>, tensor<5xi64>, tensor<5xi64>
+}
+func.func private @old_values_outlive_a_branch.closed_call(%arg0: tensor<i64>, %arg1: tensor<i64>, %arg2: tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg1, %c : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare LT, %arg1, %c_0, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_1 = stablehlo.constant dense<70> : tensor<i64>
+  %2 = stablehlo.add %arg1, %c_1 : tensor<i64>
+  %3 = stablehlo.select %1, %2, %arg1 : tensor<i1>, tensor<i64>
+  %4 = stablehlo.convert %3 : (tensor<i64>) -> tensor<i32>
+  %5 = stablehlo.broadcast_in_dim %4, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %6 = "stablehlo.scatter"(%arg2, %5, %arg0) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+  ^bb0(%arg3: tensor<i64>, %arg4: tensor<i64>):
+    %7 = stablehlo.add %arg3, %arg4 : tensor<i64>
+    stablehlo.return %7 : tensor<i64>
+  }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+  return %0, %6 : tensor<i64>, tensor<70xi64>
+}
+func.func private @old_values_outlive_a_branch.closed_call_0(%arg0: tensor<i64>, %arg1: tensor<i64>, %arg2: tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg1, %c : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare LT, %arg1, %c_0, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_1 = stablehlo.constant dense<70> : tensor<i64>
+  %2 = stablehlo.add %arg1, %c_1 : tensor<i64>
+  %3 = stablehlo.select %1, %2, %arg1 : tensor<i1>, tensor<i64>
+  %4 = stablehlo.convert %3 : (tensor<i64>) -> tensor<i32>
+  %5 = stablehlo.broadcast_in_dim %4, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %6 = "stablehlo.scatter"(%arg2, %5, %arg0) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+  ^bb0(%arg3: tensor<i64>, %arg4: tensor<i64>):
+    %7 = stablehlo.add %arg3, %arg4 : tensor<i64>
+    stablehlo.return %7 : tensor<i64>
+  }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+  return %0, %6 : tensor<i64>, tensor<70xi64>
+}
+func.func private @old_values_outlive_a_branch.closed_call_1(%arg0: tensor<i64>, %arg1: tensor<i64>, %arg2: tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg1, %c : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare LT, %arg1, %c_0, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_1 = stablehlo.constant dense<70> : tensor<i64>
+  %2 = stablehlo.add %arg1, %c_1 : tensor<i64>
+  %3 = stablehlo.select %1, %2, %arg1 : tensor<i1>, tensor<i64>
+  %4 = stablehlo.convert %3 : (tensor<i64>) -> tensor<i32>
+  %5 = stablehlo.broadcast_in_dim %4, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %6 = "stablehlo.scatter"(%arg2, %5, %arg0) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+  ^bb0(%arg3: tensor<i64>, %arg4: tensor<i64>):
+    %7 = stablehlo.add %arg3, %arg4 : tensor<i64>
+    stablehlo.return %7 : tensor<i64>
+  }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+  return %0, %6 : tensor<i64>, tensor<70xi64>
+}
+func.func private @old_values_outlive_a_branch.closed_call_2(%arg0: tensor<i64>, %arg1: tensor<i64>, %arg2: tensor<70xi64>) -> (tensor<i64>, tensor<70xi64>) {
+  %c = stablehlo.constant dense<1> : tensor<i64>
+  %0 = stablehlo.add %arg1, %c : tensor<i64>
+  %c_0 = stablehlo.constant dense<0> : tensor<i64>
+  %1 = stablehlo.compare LT, %arg1, %c_0, SIGNED : (tensor<i64>, tensor<i64>) -> tensor<i1>
+  %c_1 = stablehlo.constant dense<70> : tensor<i64>
+  %2 = stablehlo.add %arg1, %c_1 : tensor<i64>
+  %3 = stablehlo.select %1, %2, %arg1 : tensor<i1>, tensor<i64>
+  %4 = stablehlo.convert %3 : (tensor<i64>) -> tensor<i32>
+  %5 = stablehlo.broadcast_in_dim %4, dims = [] : (tensor<i32>) -> tensor<1xi32>
+  %6 = "stablehlo.scatter"(%arg2, %5, %arg0) <{indices_are_sorted = true, scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], scatter_dims_to_operand_dims = [0]>, unique_indices = true}> ({
+  ^bb0(%arg3: tensor<i64>, %arg4: tensor<i64>):
+    %7 = stablehlo.add %arg3, %arg4 : tensor<i64>
+    stablehlo.return %7 : tensor<i64>
+  }) : (tensor<70xi64>, tensor<1xi32>, tensor<i64>) -> tensor<70xi64>
+  return %0, %6 : tensor<i64>, tensor<70xi64>
+}

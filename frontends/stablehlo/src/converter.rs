@@ -309,7 +309,8 @@ impl<'k> Converter<'k> {
         self.error.borrow_mut().get_or_insert_with(|| self.module.diagnostic(kind, self.location.get(), message));
     }
 
-    fn define(&self, values: &[Value], mut data: &[Data<'k>]) {
+    /// Makes `values` stand for `data` from now on.
+    pub(crate) fn define(&self, values: &[Value], mut data: &[Data<'k>]) {
         for &value in values {
             let own = data.split_off(..self.tensors(&[value]).count()).expect("each tensor has its data");
             self.values.borrow_mut().insert(value, own.to_vec());

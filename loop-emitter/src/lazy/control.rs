@@ -125,12 +125,30 @@ impl KernelBuilder {
 }
 
 /// Where control flow keeps some arrays.
-struct Variables<'k, A> {
+pub struct Variables<'k, A> {
     kernel: &'k KernelBuilder,
     /// Arrays of the shapes and the types, in the grouping.
     pattern: A,
     /// One for each array that is not of rank 0.
     temporaries: Vec<Array<'k>>,
+}
+
+/// For a front end whose branches change arrays in place. None of them may be of rank 0.
+impl<'k> Variables<'k, Vec<Lazy<'k>>> {
+    /// Variables that hold `arrays`.
+    pub fn new(kernel: &'k KernelBuilder, arrays: Vec<Lazy<'k>>) -> Self {
+        Self::holding(kernel, arrays).0
+    }
+
+    /// The arrays that they hold now.
+    pub fn get(&self) -> Vec<Lazy<'k>> {
+        self.read(&[], Access::Owned)
+    }
+
+    /// Makes them hold `arrays`.
+    pub fn set(&self, arrays: Vec<Lazy<'k>>) {
+        self.assign(arrays);
+    }
 }
 
 /// Whether the code that reads a variable is the last to need what is in it.

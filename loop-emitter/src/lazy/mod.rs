@@ -19,7 +19,7 @@ mod windows;
 
 use std::{fmt, ptr};
 
-pub use control::Arrays;
+pub use control::{Arrays, Variables};
 pub use elementwise::Elements;
 pub use kernel::KernelBuilder;
 use tightloop_ir::dialect::Mixed;

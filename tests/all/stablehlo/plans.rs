@@ -26,6 +26,12 @@ fn a_part_is_updated_without_a_copy_unless_it_reads_what_it_has_changed() {
 }
 
 #[test]
+fn a_branch_in_a_loop_updates_its_state_in_place() {
+    let loops = loops_of("guarded_updates");
+    assert_eq!(loops.matches("memref.alloc() ").count(), 1, "{loops}");
+}
+
+#[test]
 fn a_mask_becomes_the_bounds_of_its_loop() {
     let loops = loops_of("triangle");
     assert!(!loops.contains("arith.select"), "{loops}");

@@ -1,23 +1,32 @@
 //! Branches and composites, and the ops that only pass values on.
 
 use tightloop_ir::dialect::func::Func;
-use tightloop_ir::{Block, Expr, SymbolTable, Type, TypeKind};
+use tightloop_ir::{Block, Expr, SymbolTable, Type, TypeKind, Value};
+use tightloop_loop_emitter::Lazy;
+use tightloop_loop_emitter::internal::Variables;
 
 use crate::converter::{Converter, Data, Definition, Meaning, several};
 use crate::site::{Checked, Site, ensure};
 use crate::types::{self, Element, Tensor};
 
+/// A smaller tensor is as cheap to copy as to update, and may be in registers.
+const MIN_IN_PLACE: i64 = 64;
+
 pub(crate) fn if_else(op: Site<'_>) -> Checked<Meaning<'_>> {
-    let branches = branches(op, "a predicate", Element::BOOLEAN)?;
+    let blocks = branches(op, "a predicate", Element::BOOLEAN)?;
     several(move |cx, operands| {
-        choose(cx, operands[0].scalar(), || cx.run(branches[0], &[]), || cx.run(branches[1], &[]))
+        let branches = Branches::new(cx, op);
+        branches.results(choose(cx, operands[0].scalar(), || branches.run(blocks[0]), || branches.run(blocks[1])))
     })
 }
 
 /// An index that is out of range takes the last branch.
 pub(crate) fn case(op: Site<'_>) -> Checked<Meaning<'_>> {
-    let branches = branches(op, "an index", Element::I32)?;
-    several(move |cx, operands| bisect(cx, operands[0].scalar(), 0, &branches))
+    let blocks = branches(op, "an index", Element::I32)?;
+    several(move |cx, operands| {
+        let branches = Branches::new(cx, op);
+        branches.results(branches.bisect(operands[0].scalar(), 0, &blocks))
+    })
 }
 
 /// The regions of an op whose one operand, `what`, picks one of them.
@@ -27,14 +36,55 @@ fn branches(op: Site<'_>, what: &str, element: Element) -> Checked<Vec<Block>> {
     (0..op.module.regions(op.op).len()).map(|position| op.body(position, &[], &results)).collect()
 }
 
-/// The results of the one of `branches` that `index` picks. They are numbered from `first`.
-fn bisect<'k>(cx: &Converter<'k>, index: Expr<'k>, first: usize, branches: &[Block]) -> Vec<Data<'k>> {
-    let (low, high) = branches.split_at(branches.len() / 2);
-    if low.is_empty() {
-        return cx.run(high[0], &[]);
+/// The branches of one op. A result that some branch makes of a tensor from outside is made in that tensor's memory.
+struct Branches<'a, 'k> {
+    cx: &'a Converter<'k>,
+    /// The positions of those results, and those tensors.
+    in_place: Vec<usize>,
+    bases: Vec<Value>,
+    variables: Variables<'k, Vec<Lazy<'k>>>,
+}
+
+impl<'a, 'k> Branches<'a, 'k> {
+    fn new(cx: &'a Converter<'k>, op: Site<'_>) -> Self {
+        let (mut in_place, mut bases) = (Vec::new(), Vec::new());
+        // With a tuple among them, positions of results are not those of tensors.
+        let results = op.tensors(op.module.results(op.op)).unwrap_or_default();
+        for position in (0..results.len()).filter(|&position| results[position].count() >= MIN_IN_PLACE) {
+            if let Some(base) = cx.flow.base(op.op, position).filter(|base| !bases.contains(base)) {
+                in_place.push(position);
+                bases.push(base);
+            }
+        }
+        Self { cx, in_place, variables: Variables::new(cx.k, cx.lazies(&cx.data(&bases))), bases }
     }
-    let middle = first + low.len();
-    choose(cx, cx.counts.fold(index.ult(middle)), || bisect(cx, index, first, low), || bisect(cx, index, middle, high))
+
+    /// Runs one, and gives its other results.
+    fn run(&self, block: Block) -> Vec<Data<'k>> {
+        let (cx, outside) = (self.cx, self.cx.data(&self.bases));
+        cx.define(&self.bases, &Data::of_all(self.variables.get()));
+        let mut results = cx.run(block, &[]);
+        cx.define(&self.bases, &outside);
+        self.variables.set(cx.lazies(&types::pick(&results, &self.in_place)));
+        self.in_place.iter().rev().for_each(|&position| _ = results.remove(position));
+        results
+    }
+
+    /// [`Self::run`] of the one of `blocks` that `index` picks. They are numbered from `first`.
+    fn bisect(&self, index: Expr<'k>, first: usize, blocks: &[Block]) -> Vec<Data<'k>> {
+        let (low, high) = blocks.split_at(blocks.len() / 2);
+        if low.is_empty() {
+            return self.run(high[0]);
+        }
+        let (cx, middle) = (self.cx, first + low.len());
+        choose(cx, cx.counts.fold(index.ult(middle)), || self.bisect(index, first, low), || self.bisect(index, middle, high))
+    }
+
+    /// All results, once a branch has run and given `others`.
+    fn results(&self, mut others: Vec<Data<'k>>) -> Vec<Data<'k>> {
+        self.in_place.iter().zip(self.variables.get()).for_each(|(&position, array)| others.insert(position, array.into()));
+        others
+    }
 }
 
 fn choose<'k>(
