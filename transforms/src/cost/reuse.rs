@@ -9,6 +9,7 @@ use tightloop_ir::{Module, Op, Value};
 
 use crate::Target;
 use crate::analysis::counted::Counted;
+use crate::analysis::ops::is_at_most;
 use crate::analysis::pattern::AccessPattern;
 use crate::analysis::uniformity::Uniformity;
 
@@ -48,6 +49,21 @@ impl Reuse {
     pub(crate) fn accumulates(&self, module: &Module) -> bool {
         self.0.iter().any(|&(op, pattern)| module.kind(op) == memref::STORE && pattern == AccessPattern::Fixed)
     }
+}
+
+/// How many rows `inner` reads from start to end in an iteration of `outer`, if those are known to be too many and too
+/// long for the near caches. It is 0 if `inner` also reads any other way, or has more to do than to wait for them.
+pub(crate) fn streams(module: &Module, outer: Counted, inner: Counted, target: Target) -> u32 {
+    const MAX_OPS: usize = 12;
+    let (min_row, min_elements) = if target.is_miniature() { (8, 64) } else { (512, 1 << 19) };
+    let is_large = |(rows, row): (u64, u64)| row >= min_row && rows.saturating_mul(row) >= min_elements;
+    if !outer.trips(module).zip(inner.trips(module)).is_some_and(is_large) || !is_at_most(module, inner.op(), MAX_OPS) {
+        return 0;
+    }
+    let (along, across) = (Reuse::along(module, inner, inner), Reuse::along(module, outer, inner));
+    let is_forward =
+        along.0.iter().all(|(_, pattern)| matches!(pattern, AccessPattern::Fixed | AccessPattern::Forward));
+    across.0.iter().filter(|(_, pattern)| is_forward && *pattern == AccessPattern::Across).count() as u32
 }
 
 /// The rows of a tile that is read across its rows. Their lines stay in the first-level cache until each is used up.

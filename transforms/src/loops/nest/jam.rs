@@ -15,13 +15,13 @@ use tightloop_ir::{Block, Mapping, Module, Op, Rewriter, Type, Value};
 use super::Step;
 use super::skew::skew_and_jam;
 use crate::Target;
-use crate::analysis::counted::{Counted, holds_loop, perfectly_around};
+use crate::analysis::counted::{Counted, holds_loop, loops_in, perfectly_around};
 use crate::analysis::dependence::{self, CARRIES_DEPENDENCE, Order, Reason, SafeDistance, independence};
 use crate::analysis::layout::Assumption;
 use crate::analysis::ops::{body_ops, is_at_most, yielded};
 use crate::analysis::slice::Slice;
 use crate::analysis::uniformity::Uniformity;
-use crate::cost::reuse::{MAX_JAM, MAX_JAMMED_OPS, Reuse, jam_factor};
+use crate::cost::reuse::{MAX_JAM, MAX_JAMMED_OPS, Reuse, jam_factor, streams};
 use crate::rewrite::compute;
 use crate::rewrite::forward::forward;
 use crate::rewrite::versions::Versions;
@@ -59,6 +59,22 @@ impl Jam {
         };
         // Most such loops are steps in time, of which each needs all of the last. That is not worth a remark.
         Self::legal(module, outer.map(|(outer, _)| outer).filter(pays)?, factor, None).ok()
+    }
+
+    /// For a loop whose iterations each reduce a long row of a matrix that no cache holds, before that is vectorized.
+    /// Memory delivers several rows at once half again as fast as one.
+    pub(super) fn for_streams(module: &Module, versions: &Versions, inner: Counted, target: Target) -> Option<Self> {
+        let is_only_loop = |outer: &Counted| loops_in(module, outer.op()) == [outer.op(), inner.op()];
+        let outer = Counted::new(module, module.parent_op(inner.op())?);
+        let streams = outer
+            .filter(|_| inner.inits(module).len() == 1)
+            .filter(is_only_loop)
+            .map(|it| streams(module, it, inner, target))?;
+        let factor = i64::from(MAX_JAM.checked_div(streams).filter(|&factor| factor > 1)?);
+        let (outer, _) =
+            candidates(module, inner, factor, |op| op != versions.op()).next().filter(|it| Some(it.0) == outer)?;
+        let assumptions = independence(module, outer).ok()?;
+        Some(Self { outer, factor, interleaving: Interleaving::Ops, assumptions })
     }
 
     /// For the loop around the accumulating or recurrent loop `inner` that gains most, once that has been vectorized.

@@ -87,7 +87,8 @@ impl VectorizeLoops {
                 take(cx, versions, inner, |module, _, inner| Interchange::plan(module, inner));
                 take(cx, versions, inner, |module, _, inner| Tiling::plan(module, inner, target));
                 take(cx, versions, inner, |module, versions, inner| {
-                    Ok(Jam::for_row_in_memory(module, versions, inner))
+                    let for_streams = || Jam::for_streams(module, versions, inner, target);
+                    Ok(Jam::for_row_in_memory(module, versions, inner).or_else(for_streams))
                 });
             }
         }
