@@ -61,7 +61,9 @@ impl<'m> Flow<'m> {
     pub(crate) fn base(&self, op: Op, position: usize) -> Option<Value> {
         let module = self.module;
         let of_branch = |branch| self.trace(module.operand(module.terminator(branch), position), Change::InPlace);
-        let is_base = |&base: &Value| !module.is_defined_inside(op, base) && module.ty(base) == module.ty(module.results(op)[position]);
+        let is_base = |&base: &Value| {
+            !module.is_defined_inside(op, base) && module.ty(base) == module.ty(module.results(op)[position])
+        };
         module.child_blocks(op).filter_map(of_branch).map(|(base, _)| base).find(is_base)
     }
 
@@ -98,7 +100,9 @@ impl<'m> Flow<'m> {
             ("stablehlo.add", _) => (0..2).find_map(|side| Some((side, self.integer(operands[1 - side])?)))?,
             ("stablehlo.subtract", _) => (0, self.integer(operands[1])?.wrapping_neg()),
             ("stablehlo.convert", _) if module.ty(operands[0]) == module.ty(value) => (0, 0),
-            ("stablehlo.scatter" | "stablehlo.dynamic_update_slice" | "stablehlo.while", Change::InPlace) => (position, 0),
+            ("stablehlo.scatter" | "stablehlo.dynamic_update_slice" | "stablehlo.while", Change::InPlace) => {
+                (position, 0)
+            }
             ("stablehlo.case" | "stablehlo.if", Change::InPlace) => return Some((self.base(op, position)?, 0)),
             ("stablehlo.while", _) if self.step(module.body(op, 1), position) == Some(0) => (position, 0),
             _ if module.kind(op) == func::CALL => {

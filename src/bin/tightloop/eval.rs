@@ -5,10 +5,10 @@ use std::path::Path;
 use std::thread;
 
 use tightloop::formula::{DType, Formula, Operand, Order, Target};
-use tightloop::{Arg, Diagnostic, Jit, Scalar};
+use tightloop::{Arg, Diagnostic, Jit};
 
 use crate::args::Eval;
-use crate::inputs::{Elements, Input};
+use crate::inputs::Input;
 use crate::npy::{self, Npy, Number};
 use crate::report::{self, Status};
 use crate::run::{fault, text_of};
@@ -59,12 +59,8 @@ impl Variable {
         let dtype = DType::all().find(|dtype| npy.number == Number::of(dtype.element_type(), dtype.is_unsigned()));
         let unsupported = || format!("expected booleans, integers or floats of up to 64 bits, found {}", npy.number);
         let dtype = dtype.ok_or_else(|| refuse(unsupported()))?;
-        let element = dtype.element_type();
-        let mut bits = npy.bits().map(|bits| if dtype == DType::Bool { (bits != 0).into() } else { bits });
-        let input = match npy.shape.len() {
-            0 => Input::Scalar(Scalar::from_bits(element, bits.next().expect("rank 0 has one element"))),
-            _ => Input::Array(Elements::new(element, bits), npy.shape.clone()),
-        };
+        let input =
+            Input::new(dtype.element_type(), &npy, !npy.shape.is_empty()).map_err(|error| refuse(error.to_string()))?;
         let stride =
             |dim: usize| npy.shape[dim + 1..].iter().fold(1, |all: isize, &it| all.saturating_mul(it as isize));
         Ok(Variable { dtype, strides: (0..npy.shape.len()).map(stride).collect(), shape: npy.shape.clone(), input })

@@ -1,7 +1,10 @@
 //! The arguments of `tightloop run`: each `--input`, checked against its parameter.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
+use bytemuck::checked::cast_slice_mut;
+use memmap2::MmapMut;
 use tightloop::ir::dialect::func::Func;
 use tightloop::ir::{DYNAMIC, Type};
 use tightloop::{Arg, Diagnostic, DiagnosticKind, ElementType, Module, Scalar, Trap};
@@ -10,22 +13,9 @@ use tightloop_interfaces::internal::Prototype;
 use crate::npy::{Npy, Number};
 
 /// One argument.
-#[derive(Clone)]
 pub(crate) enum Input {
     Scalar(Scalar),
-    Array(Elements, Vec<usize>),
-}
-
-/// Integers of either sign and floats of 16 bits are held as their bits.
-#[derive(Clone)]
-pub(crate) enum Elements {
-    Bool(Vec<bool>),
-    Bits8(Vec<u8>),
-    Bits16(Vec<u16>),
-    Bits32(Vec<u32>),
-    Bits64(Vec<u64>),
-    F32(Vec<f32>),
-    F64(Vec<f64>),
+    Array(ElementType, MmapMut, Vec<usize>),
 }
 
 /// The function to call.
@@ -53,8 +43,8 @@ impl Entry<'_> {
     fn load_one(&self, number: usize, position: usize, file: &Path) -> Result<Input, Diagnostic> {
         let (module, ty, name) = (self.module, self.ty(position), file.display());
         let (element, expectation) = (self.element(position)?, self.expectation(position)?);
-        let npy = Npy::read(file)
-            .map_err(|error| self.problem(format!("cannot read {name} for argument {number}: {error}")))?;
+        let unreadable = |error| self.problem(format!("cannot read {name} for argument {number}: {error}"));
+        let npy = Npy::read(file).map_err(unreadable)?;
         let is_unsigned = self.prototype.params[position].is_unsigned;
         let signs = [is_unsigned, is_unsigned || !self.has_signs];
         let has_size = |(&size, &found): (&i64, &usize)| size == DYNAMIC || size as usize == found;
@@ -70,15 +60,7 @@ impl Entry<'_> {
                 _ => problem,
             });
         }
-        let mut bits = npy.bits().map(|bits| match element {
-            ElementType::Bool => u64::from(bits != 0),
-            ElementType::BF16 => element.format().encode(f32::from_bits(bits as u32).into()),
-            _ => bits,
-        });
-        Ok(match self.is_array(position) {
-            true => Input::Array(Elements::new(element, bits), npy.shape.clone()),
-            false => Input::Scalar(Scalar::from_bits(element, bits.next().expect("rank 0 has one element"))),
-        })
+        Input::new(element, &npy, self.is_array(position)).map_err(unreadable)
     }
 
     fn ty(&self, position: usize) -> Type {
@@ -115,34 +97,59 @@ impl Entry<'_> {
     }
 }
 
-impl Elements {
-    pub(crate) fn new(element: ElementType, bits: impl Iterator<Item = u64>) -> Self {
-        match (element, element.bytes()) {
-            (ElementType::Bool, _) => Self::Bool(bits.map(|bits| bits != 0).collect()),
-            (ElementType::F32, _) => Self::F32(bits.map(|bits| f32::from_bits(bits as u32)).collect()),
-            (ElementType::F64, _) => Self::F64(bits.map(f64::from_bits).collect()),
-            (_, 1) => Self::Bits8(bits.map(|bits| bits as u8).collect()),
-            (_, 2) => Self::Bits16(bits.map(|bits| bits as u16).collect()),
-            (_, 4) => Self::Bits32(bits.map(|bits| bits as u32).collect()),
-            _ => Self::Bits64(bits.collect()),
-        }
-    }
+/// Memory for an array. As NumPy does, it asks for large pages, through which a processor streams faster.
+fn pages(bytes: usize) -> io::Result<MmapMut> {
+    let pages = MmapMut::map_anon(bytes)?;
+    #[cfg(target_os = "linux")]
+    pages.advise(memmap2::Advice::HugePage).ok();
+    Ok(pages)
 }
 
 impl Input {
+    /// The elements of `npy`, which is how those of type `element` travel. Unless it `is_array`, it must be of rank 0.
+    pub(crate) fn new(element: ElementType, npy: &Npy, is_array: bool) -> io::Result<Self> {
+        let mut bits = npy.bits().map(|bits| match element {
+            ElementType::Bool => u64::from(bits != 0),
+            ElementType::BF16 => element.format().encode(f32::from_bits(bits as u32).into()),
+            _ => bits,
+        });
+        if !is_array {
+            return Ok(Self::Scalar(Scalar::from_bits(element, bits.next().expect("rank 0 has one element"))));
+        }
+        let size = element.bytes();
+        let mut bytes = pages(npy.shape.iter().product::<usize>() * size)?;
+        bytes
+            .chunks_exact_mut(size)
+            .zip(bits)
+            .for_each(|(bytes, bits)| bytes.copy_from_slice(&bits.to_le_bytes()[..size]));
+        Ok(Self::Array(element, bytes, npy.shape.clone()))
+    }
+
+    pub(crate) fn copy(&self) -> io::Result<Self> {
+        Ok(match self {
+            Self::Scalar(scalar) => Self::Scalar(*scalar),
+            Self::Array(element, bytes, shape) => {
+                let mut copy = pages(bytes.len())?;
+                copy.copy_from_slice(bytes);
+                Self::Array(*element, copy, shape.clone())
+            }
+        })
+    }
+
     pub(crate) fn arg(&mut self) -> Result<Arg<'_>, Trap> {
-        let (elements, shape) = match self {
+        let (element, bytes, shape) = match self {
             Self::Scalar(scalar) => return Ok((*scalar).into()),
-            Self::Array(elements, shape) => (elements, shape),
+            Self::Array(element, bytes, shape) => (*element, &mut bytes[..], shape),
         };
-        let flat = match elements {
-            Elements::Bool(all) => Arg::from(all),
-            Elements::Bits8(all) => Arg::from(all),
-            Elements::Bits16(all) => Arg::from(all),
-            Elements::Bits32(all) => Arg::from(all),
-            Elements::Bits64(all) => Arg::from(all),
-            Elements::F32(all) => Arg::from(all),
-            Elements::F64(all) => Arg::from(all),
+        // Integers of either sign and floats of 16 bits pass as their bits.
+        let flat = match (element, element.bytes()) {
+            (ElementType::Bool, _) => Arg::from(cast_slice_mut::<_, bool>(bytes)),
+            (ElementType::F32, _) => Arg::from(cast_slice_mut::<_, f32>(bytes)),
+            (ElementType::F64, _) => Arg::from(cast_slice_mut::<_, f64>(bytes)),
+            (_, 1) => Arg::from(bytes),
+            (_, 2) => Arg::from(cast_slice_mut::<_, u16>(bytes)),
+            (_, 4) => Arg::from(cast_slice_mut::<_, u32>(bytes)),
+            _ => Arg::from(cast_slice_mut::<_, u64>(bytes)),
         };
         flat.shaped(shape)
     }

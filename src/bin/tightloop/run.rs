@@ -1,6 +1,7 @@
 //! `tightloop run`.
 
 use std::fmt::Write;
+use std::io;
 use std::num::NonZero;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -29,7 +30,7 @@ pub(crate) fn run(options: &Run) -> Result<(), Status> {
     let is_stablehlo = tightloop_stablehlo::is_stablehlo(&module);
     let module = tightloop::stablehlo::convert(module).map_err(reject)?;
     let inputs = load_inputs(&module, options, is_stablehlo).map_err(reject)?;
-    let repeat = |call: Call<'_>| repeat(call, inputs, options.repeat.map_or(1, NonZero::get), !is_stablehlo);
+    let repeat = |call: Call<'_>| repeat(&source, call, inputs, options.repeat.map_or(1, NonZero::get), !is_stablehlo);
     let outcome = if options.interpret {
         let interpreter = Interpreter::new(&module).host_functions(runner());
         repeat(&|arguments| interpreter.run(&options.entry, arguments))
@@ -41,7 +42,7 @@ pub(crate) fn run(options: &Run) -> Result<(), Status> {
         let kernel = program.kernel(&options.entry).ok_or_else(missing)?;
         repeat(&|arguments| kernel.run_dyn(arguments))
     };
-    let (results, best) = outcome.map_err(|trap| fault(&source, &trap))?;
+    let (results, best) = outcome?;
     save::all(&options.output, |position, file| npy::write(&results[position], file))?;
     results[options.output.len()..].iter().for_each(|result| report::output(&text_of(result)));
     if options.repeat.is_some() {
@@ -84,19 +85,22 @@ fn load_inputs(module: &Module, options: &Run, has_signs: bool) -> Result<Vec<In
 
 /// The results of the last call, and the time of the quickest. If a call `may_write` its inputs, it gets copies.
 fn repeat(
+    source: &Source,
     call: Call<'_>,
     mut inputs: Vec<Input>,
     times: usize,
     may_write: bool,
-) -> Result<(Vec<OwnedArray>, Duration), Trap> {
+) -> Result<(Vec<OwnedArray>, Duration), Status> {
     let (mut results, mut best) = (Vec::new(), Duration::MAX);
     for left in (0..times).rev() {
         results.clear();
-        let mut copies = (may_write && left > 0).then(|| inputs.clone());
+        let copies = (may_write && left > 0).then(|| inputs.iter().map(Input::copy).collect::<io::Result<Vec<_>>>());
+        let mut copies =
+            copies.transpose().map_err(|error| report::plain(&format!("cannot copy the inputs: {error}")))?;
         let arguments = copies.as_mut().unwrap_or(&mut inputs).iter_mut().map(Input::arg);
-        let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+        let mut arguments = arguments.collect::<Result<Vec<_>, _>>().map_err(|trap| fault(source, &trap))?;
         let start = Instant::now();
-        results = call(&mut arguments)?;
+        results = call(&mut arguments).map_err(|trap| fault(source, &trap))?;
         best = best.min(start.elapsed());
     }
     Ok((results, best))

@@ -1,6 +1,6 @@
 //! What the forms that JAX writes become. Their results are checked with those of the other functions.
 
-use tightloop::stablehlo;
+use tightloop::{Arg, Jit, Trace, stablehlo};
 
 use super::{files, read};
 
@@ -46,4 +46,20 @@ fn independent_rows_go_through_a_loop_in_blocks() {
 #[test]
 fn large_columns_are_summed_by_rows() {
     assert!(loops_of("down_columns").contains("goes by rows"));
+}
+
+#[test]
+fn a_large_matrix_is_read_several_rows_at_a_time() {
+    let text = "!m = tensor<999x999xi32> !v = tensor<999xi32> func.func @main(%m: !m, %v: !v) -> !v {
+        %0 = stablehlo.dot %m, %v : (!m, !v) -> !v
+        return %0 : !v
+    }";
+    let mut trace = Trace::new().with_remarks();
+    let program = Jit::new().compile_traced(read(text).unwrap(), &mut trace).unwrap();
+    assert!(trace.remarks().any(|remark| remark.to_string().contains("jammed")));
+    let (matrix, vector) = (Vec::from_iter((0..999 * 999).map(|k| k % 1000)), Vec::from_iter(0..999));
+    let arguments = &mut [Arg::from(&matrix[..]).shaped(&[999, 999]).unwrap(), Arg::from(&vector[..])];
+    let found = program.kernel("main").unwrap().run_dyn(arguments).unwrap();
+    let wanted = Vec::from_iter(matrix.chunks(999).map(|row| row.iter().zip(&vector).map(|(x, y)| x * y).sum::<i32>()));
+    assert_eq!(found[0].as_slice::<i32>().unwrap(), wanted);
 }

@@ -77,12 +77,20 @@ impl<'a, 'k> Branches<'a, 'k> {
             return self.run(high[0]);
         }
         let (cx, middle) = (self.cx, first + low.len());
-        choose(cx, cx.counts.fold(index.ult(middle)), || self.bisect(index, first, low), || self.bisect(index, middle, high))
+        choose(
+            cx,
+            cx.counts.fold(index.ult(middle)),
+            || self.bisect(index, first, low),
+            || self.bisect(index, middle, high),
+        )
     }
 
     /// All results, once a branch has run and given `others`.
     fn results(&self, mut others: Vec<Data<'k>>) -> Vec<Data<'k>> {
-        self.in_place.iter().zip(self.variables.get()).for_each(|(&position, array)| others.insert(position, array.into()));
+        self.in_place
+            .iter()
+            .zip(self.variables.get())
+            .for_each(|(&position, array)| others.insert(position, array.into()));
         others
     }
 }

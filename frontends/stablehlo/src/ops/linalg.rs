@@ -128,7 +128,8 @@ pub(crate) fn triangular_solve(op: Site<'_>) -> Checked<Meaning<'_>> {
             LoopEmitter::new(b, shape_of(batch)).for_each(|matrix| {
                 let (unknowns, columns) = (Substitution { b, rows, matrix }, || b.range(0, systems));
                 let coefficient = |row, k| coefficients.at(&entry(matrix, row, k)[..]).cast(working);
-                let divide = |row, by| columns().for_each(|column| unknowns.set(row, column, unknowns.at(row, column) / by));
+                let divide =
+                    |row, by| columns().for_each(|column| unknowns.set(row, column, unknowns.at(row, column) / by));
                 let finish = |row| _ = (!is_unit).then(|| divide(row, coefficient(row, row)));
                 unknowns.run(order, |_| columns(), coefficient, finish);
             });
