@@ -1,54 +1,21 @@
 //! Calls between functions, and back out to the host.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
+use tightloop_ir::Op;
 use tightloop_ir::dialect::func::{self, Func};
-use tightloop_ir::{Op, Value};
 
 use super::array::Array;
 use super::datum::{Contents, Datum, Word};
 use super::machine::{Data, Flow, Machine};
-use super::memory::{Buffer, Owner};
+use super::memory::Buffer;
+use super::stack::{Calls, Frame, Function};
 use crate::host::{Cells, HostValue, UntypedView};
 use crate::{Trap, TrapKind};
 
 /// The most calls under way and values set aside for them, together.
 const STACK_LIMIT: usize = 1 << 20;
-
-#[derive(Default)]
-pub(super) struct Calls {
-    frames: Vec<Frame>,
-    /// The values of outer calls of functions that were entered again.
-    set_aside: Vec<Datum>,
-    functions: HashMap<Op, Function>,
-}
-
-struct Frame {
-    function: Op,
-    /// `None` for the host's call.
-    call: Option<Op>,
-    is_running: Rc<Cell<bool>>,
-    /// The addresses of the function's stack memory that pointers can reach.
-    exposed: Vec<u64>,
-}
-
-struct Function {
-    values: Vec<Value>,
-    calls_under_way: usize,
-}
-
-impl Calls {
-    pub(super) fn depth(&self) -> usize {
-        self.frames.len()
-    }
-
-    /// The owner of what the running function puts on its stack.
-    pub(super) fn stack(&self) -> Owner {
-        Owner::Frame(self.frames.last().map(|frame| frame.is_running.clone()).unwrap_or_default())
-    }
-}
 
 impl Machine<'_> {
     pub(super) fn func(&mut self, op: Op) -> Result<Flow, Trap> {

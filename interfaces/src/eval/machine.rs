@@ -14,9 +14,9 @@ use tightloop_ir::{Block, DYNAMIC, Module, Op, SymbolTable, Traits, Type, TypeKi
 
 use super::Interpreter;
 use super::array::{Array, Dims, Item};
-use super::calls::Calls;
 use super::datum::{Contents, Datum, Word};
 use super::memory::{Memory, Owner};
+use super::stack::Calls;
 use crate::host::arrays_of;
 use crate::{Trap, TrapKind};
 

@@ -14,6 +14,7 @@ mod loops;
 mod machine;
 mod memory;
 mod memref;
+mod stack;
 mod tensor;
 mod vector;
 mod vector_access;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::operand::{IntoRaw, Raw};
 use super::session::{Checked, Context};
-use super::total::Sign;
+use super::sign::Sign;
 use super::{Builder, Expr};
 use crate::dialect::arith;
 use crate::{OpKind, Type, Value};

@@ -3,7 +3,7 @@
 use super::cast::Class::{Float, Integer};
 use super::memory::SEQUENTIALLY_CONSISTENT;
 use super::operand::{IntoRaw, Raw};
-use super::total::Sign::{Signed, Unsigned};
+use super::sign::Sign::{Signed, Unsigned};
 use super::{Builder, Expr, Operand, Phi};
 use crate::dialect::arith::{self, FloatPredicate, IntPredicate};
 use crate::dialect::llvm::{self, AtomicOp};

@@ -4,7 +4,7 @@ use std::{fmt, ops};
 
 use super::operand::{IntoRaw, Raw};
 use super::session::{Checked, Context};
-use super::total::Sign;
+use super::sign::Sign;
 use super::{Builder, Emit, Operand};
 use crate::dialect::arith::{self, FloatPredicate, IntPredicate};
 use crate::dialect::math;

@@ -1,7 +1,7 @@
 //! Counted loops.
 
 use super::operand::{IntoRaw, Raw};
-use super::total::Sign;
+use super::sign::Sign;
 use super::values::{flatten, regroup};
 use super::{Builder, Expr, Operand, Outcome, Values};
 use crate::dialect::{LoopHints, scf};

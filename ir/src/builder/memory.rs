@@ -2,7 +2,7 @@
 
 use super::operand::Raw;
 use super::session::{Checked, Context};
-use super::total::Sign;
+use super::sign::Sign;
 use super::{Builder, Expr, Operand};
 use crate::dialect::arith::{self, AtomicKind};
 use crate::dialect::{llvm, memref};

@@ -15,6 +15,7 @@ mod loops;
 mod memory;
 mod operand;
 mod session;
+mod sign;
 mod total;
 mod values;
 
