@@ -35,11 +35,84 @@ def function(name: str, body: str) -> str:
     return f"func.func @{name}(%n: index, %x: {ARRAY}, %y: {ARRAY}) {{\n{constants}{body}return\n}}\n"
 
 
+def switch(cases: int) -> str:
+    """A loop around a switch, each case of which loads at a constant index."""
+    case = "case {0} {{\n%k = arith.constant {0} : index\n%v = memref.load %x[%k] : {1}\n"
+    case += "memref.store %v, %y[%i] : {1}\nscf.yield\n}}\n"
+    arms = "".join(case.format(k, ARRAY) for k in range(cases))
+    return each(f"scf.index_switch %i\n{arms}default {{\nscf.yield\n}}\n")
+
+
+def carried(count: int) -> str:
+    """A loop that shifts `count` values along, of which only the first is used."""
+    inits, types = ", ".join(f"%s{k} = %first" for k in range(count)), ", ".join(["f32"] * count)
+    shifted = ", ".join(["%v", *(f"%s{k}" for k in range(count - 1))])
+    return f"""%first = memref.load %x[%c0] : {ARRAY}
+        %r:{count} = scf.for %i = %c0 to %n step %c1 iter_args({inits}) -> ({types}) {{
+        %v = memref.load %x[%i] : {ARRAY}\nscf.yield {shifted} : {types}\n}}
+        memref.store %r#0, %y[%c0] : {ARRAY}\n"""
+
+
+def subviews(count: int) -> str:
+    """A loop that takes a view of a view, `count` deep."""
+    view = "memref<?xf32, strided<[1], offset: ?>>"
+    lines = [f"%v0 = memref.subview %x[%i] [%n] [1] : {ARRAY} to {view}"]
+    lines += [f"%v{k + 1} = memref.subview %v{k}[%i] [%n] [1] : {view} to {view}" for k in range(count)]
+    return each("\n".join([*lines, f"%v = memref.load %v{count}[%c0] : {view}\nmemref.store %v, %y[%i] : {ARRAY}\n"]))
+
+
+def results(count: int) -> str:
+    """An `scf.if` with `count` results, which are all stored."""
+    places = "".join(f"%k{k} = arith.constant {k} : index\n" for k in range(count))
+    values, types = ", ".join(f"%v{k}" for k in range(count)), ", ".join(["f32"] * count)
+    yes, no = (
+        "".join(f"%v{k} = memref.load {array}[%k{k}] : {ARRAY}\n" for k in range(count)) + f"scf.yield {values} : {types}"
+        for array in ("%x", "%y")
+    )
+    stores = "".join(f"memref.store %r#{k}, %y[%k{k}] : {ARRAY}\n" for k in range(count))
+    test = "%is = arith.cmpi eq, %n, %c0 : index"
+    return f"{places}{test}\n%r:{count} = scf.if %is -> ({types}) {{\n{yes}\n}} else {{\n{no}\n}}\n{stores}"
+
+
+def reduction(lanes: int) -> str:
+    """A sum of the lanes of a vector, in their order."""
+    return f"""%v = vector.load %x[%c0] : {ARRAY}, vector<{lanes}xf32>
+        %sum = vector.reduction <add>, %v : vector<{lanes}xf32> into f32
+        memref.store %sum, %y[%c0] : {ARRAY}\n"""
+
+
+def branches(count: int) -> str:
+    """`count` loops that are written as branches."""
+    one = """cf.br ^test{0}(%c0 : index)
+        ^test{0}(%i{0}: index):\n%go{0} = arith.cmpi slt, %i{0}, %n : index\ncf.cond_br %go{0}, ^body{0}, ^end{0}
+        ^body{0}:\n%v{0} = memref.load %x[%i{0}] : {1}\nmemref.store %v{0}, %y[%i{0}] : {1}
+        %next{0} = arith.addi %i{0}, %c1 : index\ncf.br ^test{0}(%next{0} : index)\n^end{0}:\n"""
+    return "".join(one.format(k, ARRAY) for k in range(count))
+
+
+def splat(elements: int) -> str:
+    """One element of a sum of constants whose elements are all equal."""
+    tensor = f"tensor<{elements}xf32>"
+    return f"""%ones = arith.constant dense<1.0> : {tensor}\n%twos = arith.addf %ones, %ones : {tensor}
+        %v = tensor.extract %twos[%n] : {tensor}\nmemref.store %v, %y[%c0] : {ARRAY}\n"""
+
+
+def each(body: str) -> str:
+    return f"scf.for %i = %c0 to %n step %c1 {{\n{body}}}\n"
+
+
 #: Each kind of program, and the smaller of its sizes.
 PROGRAMS: dict[str, tuple[Callable[[int], str], int]] = {
     "Ops in a loop": (lambda count: function("f", loop(count * 10 // 13)), 2000),
     "Loops in a function": (lambda count: function("f", loop(8) * count), 100),
     "Functions": (lambda count: "".join(function(f"f{k}", loop(8)) for k in range(count)), 200),
+    "Cases of a switch": (lambda count: function("f", switch(count)), 200),
+    "Carried values": (lambda count: function("f", carried(count)), 1000),
+    "Views of views": (lambda count: function("f", subviews(count)), 200),
+    "Results of a conditional": (lambda count: function("f", results(count)), 200),
+    "Lanes of an ordered sum": (lambda count: function("f", reduction(count)), 400),
+    "Loops of branches": (lambda count: function("f", branches(count)), 100),
+    "Elements of a splat": (lambda count: function("f", splat(count)), 100_000_000),
 }
 
 

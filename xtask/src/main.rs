@@ -2,8 +2,8 @@
 
 #![forbid(unsafe_code)]
 
-mod aarch64;
 mod bench;
+mod cross;
 mod fuzz;
 mod hosts;
 mod lint;
@@ -30,7 +30,13 @@ enum Task {
     /// Time tightloop beside LLVM, XLA and Numba
     Bench(bench::Options),
     /// Build the tests for aarch64 and run them under qemu-user
-    Aarch64(aarch64::Options),
+    Aarch64(cross::Options),
+    /// Run the tests with musl as the C library
+    Musl(cross::Options),
+    /// Build the tests for Windows and run them under Wine
+    Windows(cross::Options),
+    /// Check the types of the code for macOS
+    Macos(cross::Options),
     /// Compare the passes and the JIT with the interpreter on generated programs
     Fuzz(fuzz::Options),
     /// Build and test the packages for Python and C
@@ -44,7 +50,10 @@ fn main() -> ExitCode {
         Task::Pipeline(options) => pipeline::run(&options),
         Task::Lint(options) => lint::run(&options),
         Task::Bench(options) => bench::run(&options),
-        Task::Aarch64(options) => aarch64::run(&options),
+        Task::Aarch64(options) => cross::aarch64(&options),
+        Task::Musl(options) => cross::musl(&options),
+        Task::Windows(options) => cross::windows(&options),
+        Task::Macos(options) => cross::macos(&options),
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Hosts(options) => hosts::run(&options),
         Task::Ulp(options) => ulp::run(&options),
