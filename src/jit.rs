@@ -265,4 +265,5 @@ fn vector_unit(backend: &Backend) -> transforms::Target {
         .with_vector_registers(unit.vector_registers())
         .with_masked_access([8, 16, 32, 64].into_iter().find(|&lane_bits| unit.has_masked_access(lane_bits)))
         .with_fma(unit.has_fma())
+        .with_fast_gather(unit.has_fast_gather())
 }

@@ -52,7 +52,7 @@ pub enum Target {
 pub enum Listing {
     /// Cranelift's IR, or the backend's own for a function with vectors wider than Cranelift's.
     Clif,
-    /// Assembly.
+    /// Assembly. For x86-64 it needs the feature `disassembler`.
     Asm,
 }
 
@@ -227,11 +227,7 @@ impl Backend {
         let generator = &self.generator().1;
         let code = match generator.compile(&lowered.functions) {
             Ok(code) => Some(code),
-            // Nothing can run it, but it is an error if there is no code.
-            Err(code::Error::ForeignCpu) => {
-                generator.listing(&lowered.functions, code::Listing::Asm).map_err(diagnose)?;
-                None
-            }
+            Err(code::Error::ForeignCpu) => None,
             Err(error) => return Err(diagnose(error)),
         };
         if let Some(code) = code.as_ref().filter(|_| self.perf_map) {
@@ -244,7 +240,7 @@ impl Backend {
 
 fn diagnose(error: code::Error) -> Diagnostic {
     let kind = match error {
-        code::Error::ForeignCpu => DiagnosticKind::Unsupported,
+        code::Error::ForeignCpu | code::Error::NoDisassembler => DiagnosticKind::Unsupported,
         code::Error::TooLarge(_) | code::Error::Memory(_) => DiagnosticKind::Limit,
         code::Error::Internal { .. } => DiagnosticKind::Internal,
     };
@@ -271,6 +267,11 @@ impl Capabilities {
     /// Whether one instruction makes a masked load or store of lanes of this width.
     pub fn has_masked_access(self, lane_bits: u32) -> bool {
         self.0.has_masked_access(lane_bits)
+    }
+
+    /// Whether one instruction gathers lanes of 32 or 64 bits faster than a load for each would.
+    pub fn has_fast_gather(self) -> bool {
+        self.0.has_gather() && !self.0.has_slow_gather()
     }
 
     /// Whether one instruction gathers lanes of 32 or 64 bits.

@@ -1,5 +1,6 @@
 //! From the low-level IR to code that can be called: chooses a generator for each function and links the results.
 
+#[cfg(any(feature = "disassembler", test))]
 mod disassemble;
 mod link;
 mod memory;
@@ -17,7 +18,6 @@ use crate::lir::Function;
 use crate::object::{Failure, Limit, Object};
 use crate::target::{Arch, Cpu};
 use crate::wide;
-use disassemble::disassemble;
 
 pub(crate) use link::Code;
 
@@ -45,6 +45,8 @@ pub(crate) enum Listing {
 pub(crate) enum Error {
     /// The host cannot run code for the generator's processor.
     ForeignCpu,
+    /// The build leaves out what shows x86-64 code.
+    NoDisassembler,
     /// A function has more code, values or stack than a generator can number, as this says.
     TooLarge(String),
     /// The system gave no executable memory, for this reason.
@@ -71,24 +73,29 @@ impl Generator {
 
     /// Compiles functions that may call each other, and makes them executable.
     pub(crate) fn compile(&self, functions: &[Function]) -> Result<Code, Error> {
-        if !self.runs_on_host {
-            return Err(Error::ForeignCpu);
-        }
         let objects = functions.iter().map(|function| guarded(function, |workspace| self.object(workspace, function)));
-        Code::link(functions, &objects.collect::<Result<Vec<_>, _>>()?)
+        let objects = objects.collect::<Result<Vec<_>, _>>()?;
+        if self.runs_on_host { Code::link(functions, &objects) } else { Err(Error::ForeignCpu) }
     }
 
     /// Works for any processor, whatever the host is.
     pub(crate) fn listing(&self, functions: &[Function], listing: Listing) -> Result<String, Error> {
         let sections = functions.iter().map(|function| {
-            let text = guarded(function, |workspace| match (listing, self.cpu.arch()) {
+            let text = match (listing, self.cpu.arch()) {
                 (Listing::Clif, _) if wide::takes(self.cpu, function) => {
-                    Ok(wide::legalized(self.cpu, function).function.to_string())
+                    guarded(function, |_| Ok(wide::legalized(self.cpu, function).function.to_string()))
                 }
-                (Listing::Clif, _) => workspace.clif.clif(self.cpu, &*self.isa, function),
-                (Listing::Asm, Arch::X86_64) => Ok(disassemble(&self.object(workspace, function)?, functions)),
-                (Listing::Asm, Arch::Aarch64) => workspace.clif.assembly(self.cpu, &*self.isa, function),
-            })?;
+                (Listing::Clif, _) => guarded(function, |it| it.clif.clif(self.cpu, &*self.isa, function)),
+                #[cfg(any(feature = "disassembler", test))]
+                (Listing::Asm, Arch::X86_64) => {
+                    guarded(function, |it| Ok(disassemble::disassemble(&self.object(it, function)?, functions)))
+                }
+                (Listing::Asm, Arch::Aarch64) => {
+                    guarded(function, |it| it.clif.assembly(self.cpu, &*self.isa, function))
+                }
+                #[allow(unreachable_patterns, reason = "it is reached in a build without the disassembler")]
+                (Listing::Asm, Arch::X86_64) => Err(Error::NoDisassembler),
+            }?;
             let name = function.name.escape_debug();
             Ok(if listing == Listing::Asm { format!("{name}:\n{text}") } else { format!("; {name}\n{text}") })
         });
@@ -127,6 +134,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::ForeignCpu => write!(f, "this processor cannot run code for the chosen target"),
+            Error::NoDisassembler => write!(f, "a listing of x86-64 assembly needs the feature `disassembler`"),
             Error::TooLarge(message) => f.write_str(message),
             Error::Memory(reason) => write!(f, "cannot allocate executable memory: {reason}"),
             Error::Internal { function, reason } => write!(f, "internal error while compiling {function:?}: {reason}"),
