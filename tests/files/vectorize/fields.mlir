@@ -1,12 +1,12 @@
 // passes: --mark-noalias --vectorize-loops=vector-bits=512 --canonicalize
 // lengths: 0..70 127 128 129 255 256 259 511 515
 
-// Two fields take two loads in all.
+// Two fields take two loads in each loop.
 // check: @pairs
 // check: vector.load
 // check: vector.load
 // check-not: vector.load
-// check: return
+// check: scf.for
 func.func @pairs(%n: index, %a: memref<?xf32>, %out: memref<?xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -28,7 +28,7 @@ func.func @pairs(%n: index, %a: memref<?xf32>, %out: memref<?xf32>) {
 // check: vector.load
 // check: vector.load
 // check-not: vector.load
-// check: return
+// check: scf.for
 func.func @three_of_four(%n: index, %a: memref<?xi16>, %out: memref<?xi16>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

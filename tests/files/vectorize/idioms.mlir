@@ -109,7 +109,7 @@ func.func @interleave(%n: index, %x: memref<?xi8>, %y: memref<?xi8>, %out: memre
 func.func @gather_of_bytes(%n: index, %table: memref<256xi8>, %x: memref<?xi8>, %out: memref<?xi8>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  scf.for %i = %c0 to %n step %c1 {
+  scf.for %i = %c0 to %n step %c1 { // remark: vectors would be no faster
     %v = memref.load %x[%i] : memref<?xi8>
     %at = arith.index_castui %v : i8 to index
     %r = memref.load %table[%at] : memref<256xi8>

@@ -2,7 +2,7 @@
 
 use super::{Facts, MAX_STEPS};
 use crate::checks::Linear;
-use crate::lir::{Binary, Function, Op, Value};
+use crate::lir::{Binary, Function, Inst, IntCond, Op, Value};
 
 /// How many of the latest premises a proof may use.
 const PREMISE_WINDOW: usize = 8;
@@ -10,18 +10,18 @@ const PREMISE_WINDOW: usize = 8;
 impl Facts {
     /// Whether `a <= b` follows from the definitions of their terms and from the bounds of loops.
     pub(crate) fn is_at_most(&mut self, f: &Function, a: &Linear, b: &Linear) -> bool {
-        self.follows(f, &[], a, b)
+        self.follows(f, Vec::new(), a, b)
     }
 
     /// [`Self::is_at_most`], or else with the premises. Then it holds only at the place that is being lowered.
     pub(crate) fn is_at_most_here(&mut self, f: &Function, a: &Linear, b: &Linear) -> bool {
         self.is_at_most(f, a, b) || {
             let premises = self.premises[self.premises.len().saturating_sub(PREMISE_WINDOW)..].to_vec();
-            !premises.is_empty() && self.follows(f, &premises, a, b)
+            !premises.is_empty() && self.follows(f, premises, a, b)
         }
     }
 
-    fn follows(&mut self, f: &Function, premises: &[Linear], a: &Linear, b: &Linear) -> bool {
+    fn follows(&mut self, f: &Function, premises: Vec<Linear>, a: &Linear, b: &Linear) -> bool {
         b.minus(a).is_some_and(|slack| Proof { facts: self, f, premises, steps: MAX_STEPS }.is_non_negative(&slack))
     }
 }
@@ -29,7 +29,7 @@ impl Facts {
 struct Proof<'p> {
     facts: &'p mut Facts,
     f: &'p Function,
-    premises: &'p [Linear],
+    premises: Vec<Linear>,
     steps: u32,
 }
 
@@ -42,7 +42,7 @@ impl Proof<'_> {
         }
         self.steps -= 1;
         for &(value, factor) in sum.terms.iter().rev() {
-            if self.premises.iter().rev().any(|premise| self.holds_by_premise(sum, value, premise)) {
+            if (0..self.premises.len()).rev().any(|premise| self.holds_by_premise(sum, value, premise)) {
                 return true;
             }
             if let Some(holds) = self.holds_by_definition(sum, value, factor < 0) {
@@ -53,7 +53,8 @@ impl Proof<'_> {
     }
 
     /// Takes away the multiple of a premise that rids the sum of `value`.
-    fn holds_by_premise(&mut self, sum: &Linear, value: Value, premise: &Linear) -> bool {
+    fn holds_by_premise(&mut self, sum: &Linear, value: Value, position: usize) -> bool {
+        let premise = &self.premises[position];
         let (own, other) = (sum.factor(value), premise.factor(value));
         let is_bound = own.signum() == other.signum() && own % other == 0;
         is_bound && sum.clone().plus(-own / other, premise).is_some_and(|rest| self.is_non_negative(&rest))
@@ -74,7 +75,13 @@ impl Proof<'_> {
         match (f[value].op, is_upper) {
             (Op::Binary(Binary::SMin), true) | (Op::Binary(Binary::SMax), false) => Some(holds_for(a) || holds_for(b)),
             (Op::Binary(Binary::SMin | Binary::SMax), _) => Some(holds_for(a) && holds_for(b)),
-            (Op::Select, _) => Some(holds_for(b) && holds_for(c)),
+            (Op::Select, _) => Some([(b, true), (c, false)].into_iter().all(|(choice, is_met)| {
+                let (count, premise, bound) = (self.premises.len(), self.premise(a, is_met), self.exact(choice));
+                self.premises.extend(premise);
+                let holds = self.holds_at(sum, value, Some(bound));
+                self.premises.truncate(count);
+                holds
+            })),
             // Clearing any bits but the sign makes a number smaller, by at most those bits and not below zero.
             (Op::Binary(Binary::And), _) if let Some(mask @ ..0) = f.signed_constant(b) => {
                 if is_upper {
@@ -105,6 +112,19 @@ impl Proof<'_> {
             }
             _ => None,
         }
+    }
+
+    /// A sum that is not negative where `condition` is `is_met`, if that is a signed comparison.
+    fn premise(&mut self, condition: Value, is_met: bool) -> Option<Linear> {
+        let Inst { op: Op::IntCompare(cond), args: [a, b, ..], .. } = self.f[condition] else { return None };
+        let (low, high, least) = match if is_met { cond } else { cond.negated() } {
+            IntCond::Slt => (a, b, 1),
+            IntCond::Sle => (a, b, 0),
+            IntCond::Sgt => (b, a, 1),
+            IntCond::Sge => (b, a, 0),
+            _ => return None,
+        };
+        self.exact(high).minus(&self.exact(low))?.offset(-least)
     }
 
     /// The sum is not negative if `divisor` times it is above `-divisor`, and there the dividend can stand in for the

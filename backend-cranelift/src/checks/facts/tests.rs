@@ -230,7 +230,9 @@ fn grow(case: &mut Case, random: &mut Random, values: &[Value]) -> Value {
         0 if ty == Type::I8 => b.cast(random.pick(&[Cast::SignExtend, Cast::ZeroExtend]), Type::I64, first),
         0 => b.cast(Cast::Truncate, Type::I8, first),
         1 => {
-            let condition = b.icmp(IntCond::Slt, random.pick(&alike), second);
+            use IntCond::*;
+            let (cond, other) = (random.pick(&[Slt, Sle, Sgt, Sge, Ult, Eq]), random.pick(&alike));
+            let condition = b.icmp(cond, random.pick(&[first, other]), random.pick(&[second, other]));
             b.select(condition, first, second)
         }
         2 | 3 if case.looped.is_none() => {

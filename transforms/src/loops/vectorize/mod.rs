@@ -4,16 +4,16 @@
 //! that differs between iterations. Conditionals and inner loops that iterations take differently run under a mask,
 //! and a lane whose mask is clear never faults and never writes.
 //!
-//! The loop becomes a main loop on vectors of several registers, and a tail: a masked loop on one register where the
-//! processor can mask every access, and otherwise the scalar loop.
+//! The loop becomes a main loop on vectors of several registers, and a [`Tail`].
 
 mod plan;
 mod widen;
 
-use tightloop_ir::dialect::{LoopHints, Mixed, arith, scf, vector};
+use tightloop_ir::dialect::arith::{self, IntPredicate};
+use tightloop_ir::dialect::{LoopHints, Mixed, scf, vector};
 use tightloop_ir::{Op, Rewriter, Value};
 
-use self::plan::Carried;
+use self::plan::{Carried, Tail};
 pub(crate) use self::plan::{VectorPlan, transpose_side};
 use self::widen::Widener;
 use self::widen::reduction::Accumulator;
@@ -63,17 +63,28 @@ pub(crate) fn apply(rewriter: &mut Rewriter<'_>, versions: &mut Versions, plan: 
     let mut iteration = |rewriter: &mut Rewriter<'_>, first, carried: &[Value]| {
         Widener::new(plan, versions, plan.lanes, None).iteration(rewriter, first, carried)
     };
-    let mut partials = if looped.trips(rewriter) == Some(plan.lanes as u64) {
+    let ([start, ..], trips) = (looped.bounds(rewriter), looped.trips(rewriter));
+    let mut partials = if trips == Some(plan.lanes as u64) {
         let [lower, upper, _] = looped.bounds(rewriter);
         rewriter.set_operand(looped.op(), 0, upper);
         iteration(rewriter, lower, &starts)
     } else {
         looped.split_off_whole_steps(rewriter, plan.lanes, &starts, iteration)
     };
-    let tail = plan.masked_tail.filter(|_| looped.trips(rewriter) != Some(0));
-    if let Some(lanes) = tail {
+    let tail = if looped.trips(rewriter) == Some(0) { Tail::Scalar } else { plan.tail };
+    if let Tail::Masked(lanes) | Tail::Narrower(lanes) = tail {
         partials = plan.map_reductions(partials, |_, it, wide| Accumulator(it).narrow(rewriter, wide, lanes));
-        partials = masked_tail(rewriter, versions, plan, lanes, &partials);
+    }
+    match tail {
+        Tail::Masked(lanes) => partials = masked_tail(rewriter, versions, plan, lanes, &partials),
+        Tail::Overlapping(lanes) => overlapping_tail(rewriter, versions, plan, lanes, start),
+        Tail::Narrower(lanes) => {
+            LoopHints::default().as_remainder().set(rewriter, looped.op());
+            partials = looped.split_off_whole_steps(rewriter, lanes, &partials, |rewriter, first, carried| {
+                Widener::new(plan, versions, lanes, None).iteration(rewriter, first, carried)
+            });
+        }
+        Tail::Scalar => {}
     }
     let finish = |((kind, partial), &init): ((&Carried, _), _)| match kind {
         Carried::Reduction(reduction) => Accumulator(reduction).finish(rewriter, partial, init),
@@ -82,9 +93,26 @@ pub(crate) fn apply(rewriter: &mut Rewriter<'_>, versions: &mut Versions, plan: 
     };
     let totals: Vec<Value> = plan.carried.iter().zip(partials).zip(&inits).map(finish).collect();
     match tail {
-        Some(_) => rewriter.replace(looped.op(), &totals),
-        None => looped.keep_as_remainder(rewriter, &totals),
+        Tail::Masked(_) => rewriter.replace(looped.op(), &totals),
+        Tail::Overlapping(_) if trips.is_some() => rewriter.replace(looped.op(), &totals),
+        _ => looped.keep_as_remainder(rewriter, &totals),
     }
+}
+
+/// Does what is left of the loop, which began at `start`, unless all of it is shorter than one vector.
+fn overlapping_tail(rewriter: &mut Rewriter<'_>, versions: &mut Versions, plan: &VectorPlan, lanes: i64, start: Value) {
+    let [lower, upper, _] = plan.looped.bounds(rewriter);
+    let end = arith::apply(rewriter, arith::MAXSI, &[upper, start]);
+    let span = arith::apply(rewriter, arith::SUBI, &[end, start]);
+    let is_long = compute::compare_constant(rewriter, IntPredicate::Uge, span, lanes);
+    let end = arith::select(rewriter, is_long, upper, lower);
+    let (last, step) = (compute::add_constant(rewriter, upper, -lanes), arith::index(rewriter, lanes));
+    let tail = scf::For::build(rewriter, [lower, end, step], &[], |rewriter, first, _| {
+        let first = arith::apply(rewriter, arith::MINSI, &[first, last]);
+        Widener::new(plan, versions, lanes, None).iteration(rewriter, first, &[])
+    });
+    LoopHints::default().as_remainder().set(rewriter, tail.op());
+    rewriter.set_operand(plan.looped.op(), 0, end);
 }
 
 fn masked_tail(

@@ -76,8 +76,8 @@ fn reduce_large(x: Lanes<'_>) -> [Lanes<'_>; 2] {
     let head = sum.high_half();
     let tail = (sum - head) + (first - sum + second + third);
     let r = head.mul_add(HALF_PI_HALVES[0], head.mul_add(HALF_PI_HALVES[1], tail * FRAC_PI_2));
-    // The difference is NaN for an infinite `x`.
-    [n.to(x.pick(Type::I32, Type::I64)), r.to(x.ty()) + (x - x)]
+    // The product is NaN for an infinite `x`.
+    [n.to(x.pick(Type::I32, Type::I64)), r.to(x.ty()) + x * 0.0]
 }
 
 /// Three words of [`TWO_OVER_PI_BITS`] from bit `start` on, which lies in the first `2^word_bits` words.

@@ -89,7 +89,9 @@ impl Work {
         match pattern {
             _ if is_masked && !target.has_masked_access(bits) => self.per_lane += 4.0 * times,
             // No instruction gathers narrow lanes, so each index is taken out and each element put in.
-            AccessPattern::Indexed if is_masked || bits < 32 => self.per_lane += 3.0 * times,
+            AccessPattern::Indexed if bits < 32 => self.per_lane += 5.0 * times,
+            AccessPattern::Indexed if target.has_fast_gather(bits) => self.per_lane += 1.5 * times,
+            AccessPattern::Indexed if is_masked => self.per_lane += 3.0 * times,
             AccessPattern::Fixed | AccessPattern::Forward => self.lane_bits += times * bits as f32,
             AccessPattern::Backward => self.lane_bits += 2.0 * times * bits as f32,
             AccessPattern::Spread(by) => self.lane_bits += (2 * by - 1) as f32 * times * bits as f32,

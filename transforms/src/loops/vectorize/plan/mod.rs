@@ -6,6 +6,7 @@ mod cost;
 mod groups;
 mod schedule;
 mod survey;
+mod tail;
 
 use std::fmt;
 
@@ -22,9 +23,10 @@ pub(crate) use self::groups::transpose_side;
 pub(super) use self::schedule::Step;
 use self::survey::Survey;
 pub(super) use self::survey::is_strided;
+pub(super) use self::tail::Tail;
 use crate::Target;
 use crate::analysis::alias::is_unchanged_by;
-use crate::analysis::counted::{Counted, is_innermost};
+use crate::analysis::counted::{Counted, is_innermost, is_loop};
 use crate::analysis::dependence::{Order, SafeDistance};
 use crate::analysis::layout::Assumption;
 use crate::analysis::ops::body_ops;
@@ -33,6 +35,8 @@ use crate::analysis::uniformity::Uniformity;
 
 /// The most registers that one value of the main loop takes.
 const MAX_REGISTERS: u32 = 4;
+/// A tail of fewer scalar iterations than this is not worth one more vector loop.
+const FEW_ITERATIONS: i64 = 16;
 /// Vectors have to cost at most this share of what scalars do.
 const WORTHWHILE: f32 = 0.85;
 
@@ -54,8 +58,7 @@ pub(crate) struct VectorPlan {
     /// The record of each access that has one.
     pub(super) records: HashMap<Op, Record>,
     pub(crate) lanes: i64,
-    /// The lanes of the tail, if it is a masked loop.
-    pub(super) masked_tail: Option<i64>,
+    pub(super) tail: Tail,
 }
 
 /// The ops that do not simply become the same op on vectors.
@@ -99,7 +102,9 @@ impl VectorPlan {
         let registers = cost::registers_per_value(module, looped, &uniformity, target).min(MAX_REGISTERS);
         let useful = if is_flat { work.useful_lanes(widest, !carried.is_empty()) } else { u32::MAX };
         let unrolled = useful.min(registers * target.vector_bits() / widest);
-        let wanted = if has_scalar_accesses { unit } else { unit.max(unrolled) };
+        // What an inner loop carries waits for itself, which leaves time for the accesses of a second register.
+        let waits = module.walk(op).skip(1).any(|inner| is_loop(module, inner) && !module.results(inner).is_empty());
+        let wanted = unit.max(if has_scalar_accesses { unrolled.min(if waits { 8 } else { 0 }) } else { unrolled });
         let most_lanes = distance.iterations.min(most_lanes.into());
         let at_most = |lanes: u32, limit: u64| 1 << u64::from(lanes).min(limit).max(1).ilog2();
         let unit = at_most(unit, most_lanes);
@@ -109,6 +114,28 @@ impl VectorPlan {
 
         let cost = work.share(lanes.min(unit).min(trips.min(64) as i64), target);
         require(trips > 1 && cost <= WORTHWHILE, "vectors would be no faster")?;
+
+        // What is made for a certain number of lanes has no place in a tail.
+        let can_narrow = looped.step == 1
+            && squares.is_empty()
+            && idioms.bit_tests.is_empty()
+            && carried.iter().all(|kind| matches!(kind, Carried::Reduction(_)));
+        let left_over = looped.trips(module).map(|trips| (trips % lanes as u64) as i64);
+        let is_long = left_over.unwrap_or(lanes) >= FEW_ITERATIONS;
+        let overlap = unit.min(lanes);
+        let tail = match (masked_tail, left_over) {
+            (Some(_), Some(1..)) if can_narrow && trips >= lanes as u64 && tail::is_repeatable(module, op) => {
+                Tail::Overlapping(overlap)
+            }
+            (Some(_), None) if can_narrow && tail::is_brief_row(module, op, target) && lanes > unit => {
+                Tail::Narrower(unit)
+            }
+            (Some(lanes), _) => Tail::Masked(lanes),
+            _ if !can_narrow || left_over == Some(0) => Tail::Scalar,
+            _ if (is_long || left_over > Some(2)) && tail::is_repeatable(module, op) => Tail::Overlapping(overlap),
+            _ if is_long && lanes > FEW_ITERATIONS && is_flat => Tail::Narrower(FEW_ITERATIONS / 2),
+            _ => Tail::Scalar,
+        };
         Ok(Self {
             looped,
             assumptions: [distance.assumptions, assumptions].concat(),
@@ -122,7 +149,7 @@ impl VectorPlan {
             squares,
             records,
             lanes,
-            masked_tail,
+            tail,
         })
     }
 
@@ -198,9 +225,8 @@ impl Idioms {
 
 impl fmt::Display for VectorPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tail = if self.masked_tail.is_some() { "masked" } else { "scalar" };
         let test = if self.assumptions.is_empty() { "" } else { ", after a test of its buffers" };
-        write!(f, "vectorized with {} lanes and a {tail} tail{test}", self.lanes)
+        write!(f, "vectorized with {} lanes and {}{test}", self.lanes, self.tail)
     }
 }
 
