@@ -7,8 +7,9 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use tightloop::{HostFunctions, Jit, OptLevel, Target};
+use tightloop_interfaces::Expand;
 use tightloop_ir::dialect::builtin;
-use tightloop_ir::{Module, OpKind, ParseOptions};
+use tightloop_ir::{Interface, Module, OpKind, ParseOptions};
 
 use crate::engines::Engine;
 
@@ -26,8 +27,9 @@ macro_rules! sample {
     };
 }
 
-/// What safe code can compile, what needs the unchecked entry, and what is only read and printed.
-pub(crate) const SAMPLES: [Sample; 3] = [sample!("checked"), sample!("unchecked"), sample!("text_only")];
+/// What safe code can compile, what needs the unchecked entry, what is only read and printed, and what runs as others.
+pub(crate) const SAMPLES: [Sample; 4] =
+    [sample!("checked"), sample!("unchecked"), sample!("text_only"), sample!("expanded")];
 
 pub(crate) fn read(text: &str) -> Module {
     Module::parse_with(text, &ParseOptions::new().allow_unregistered(true)).unwrap_or_else(|error| panic!("{error}"))
@@ -42,11 +44,12 @@ impl Sample {
 #[test]
 fn the_samples_hold_every_op() {
     let kinds = |module: Module| module.walk(module.root()).map(|op| module.kind(op)).collect::<HashSet<_>>();
-    let [checked, unchecked, text_only] = SAMPLES.map(|sample| kinds(sample.module()));
+    let [checked, unchecked, text_only, expanded] = SAMPLES.map(|sample| kinds(sample.module()));
     for kind in OpKind::builtins() {
         let sample = match kind.builtin_def().unwrap().name() {
             _ if kind == builtin::UNREALIZED_CONVERSION_CAST => &text_only,
             name if name.starts_with("llvm.") => &unchecked,
+            _ if <dyn Expand>::builtin(kind).is_some() => &expanded,
             _ => &checked,
         };
         assert!(sample.contains(&kind), "add {kind:?} to tests/ops");
@@ -82,10 +85,12 @@ pub(crate) fn assert_prints(engine: &str, printed: &str, expected: &str) {
 
 #[test]
 fn every_checked_op_runs_alike_in_every_engine() {
-    for engine in Engine::all(&SAMPLES[0].module()) {
-        let outcome = engine.call("main", &mut []);
-        assert_eq!(outcome.returned, Ok(Vec::new()), "in {}", engine.name);
-        assert_prints(engine.name, &outcome.printed, include_str!("../ops/checked.out"));
+    for (sample, expected) in [(0, include_str!("../ops/checked.out")), (3, include_str!("../ops/expanded.out"))] {
+        for engine in Engine::all(&SAMPLES[sample].module()) {
+            let outcome = engine.call("main", &mut []);
+            assert_eq!(outcome.returned, Ok(Vec::new()), "in {}", engine.name);
+            assert_prints(engine.name, &outcome.printed, expected);
+        }
     }
 }
 
@@ -106,7 +111,7 @@ fn every_llvm_op_runs_alike_interpreted_and_compiled() {
 
 #[test]
 fn every_op_compiles_for_both_targets() {
-    let [checked, unchecked, _] = SAMPLES.map(|sample| sample.module());
+    let [checked, unchecked, ..] = SAMPLES.map(|sample| sample.module());
     for target in [Target::X86_64, Target::X86_64Baseline, Target::Aarch64] {
         for level in [OptLevel::Lowering, OptLevel::Full] {
             let runner = HostFunctions::new().with_runner(|_| ());

@@ -22,7 +22,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Lowers without optimizing. `mlir-opt` folds as it goes all the same.
 const MLIR_PIPELINE: &str = "builtin.module(convert-elementwise-to-linalg,\
     one-shot-bufferize{bufferize-function-boundaries},convert-linalg-to-loops,scf-forall-to-for,\
-    func.func(lower-vector-mask),convert-vector-to-scf{full-unroll},expand-strided-metadata,affine-expand-index-ops,\
+    func.func(lower-vector-mask,lower-vector-multi-reduction),\
+    convert-vector-to-scf{full-unroll},expand-strided-metadata,affine-expand-index-ops,\
     lower-affine,convert-math-to-funcs,convert-scf-to-cf,arith-expand,convert-vector-to-llvm,convert-math-to-llvm,\
     convert-math-to-libm,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts)";
 

@@ -55,6 +55,7 @@ pub mod builtin;
 pub mod cf;
 pub mod func;
 mod hints;
+pub mod index;
 pub mod llvm;
 pub mod math;
 pub mod memref;
@@ -72,7 +73,7 @@ pub use memref::slice::Slice;
 pub use mixed::{Mixed, output_shape, reassociation};
 
 /// Each dialect's rows, at the number that its table starts with.
-pub(crate) static TABLES: [&[crate::OpDef]; 13] = [
+pub(crate) static TABLES: [&[crate::OpDef]; 14] = [
     &builtin::TABLE,
     &func::TABLE,
     &cf::TABLE,
@@ -86,6 +87,7 @@ pub(crate) static TABLES: [&[crate::OpDef]; 13] = [
     &bufferization::TABLE,
     &vector::TABLE,
     &llvm::TABLE,
+    &index::TABLE,
 ];
 
 const VERIFIED: &str = "the op is verified";

@@ -1,7 +1,9 @@
 //! The `vector` dialect. See [`Access`](super::Access) for the operands of the ops that touch memory.
 
 use super::{Mixed, VERIFIED, arith};
-use crate::{AffineMap, AttrKind, CombiningKind, Module, NewOp, Op, OpKind, Rewriter, Type, Value};
+use crate::{
+    AffineExpr, AffineMap, Attr, AttrKind, CombiningKind, Module, NewOp, Op, OpKind, Rewriter, Type, Value, limits,
+};
 
 ops! { 11 "vector";
     BROADCAST = "broadcast", [PURE];
@@ -33,13 +35,16 @@ ops! { 11 "vector";
     COMPRESSSTORE = "compressstore", [];
     TRANSFER_READ = "transfer_read", [];
     TRANSFER_WRITE = "transfer_write", [];
+    CONTRACT = "contract", [PURE];
+    OUTERPRODUCT = "outerproduct", [PURE];
+    MULTI_REDUCTION = "multi_reduction", [PURE];
 }
 
 impl CombiningKind {
-    /// The kind of a `vector.reduction`.
+    /// The kind of a reduction or a contraction. One that names none adds.
     pub fn of(module: &Module, op: Op) -> Self {
         let kind = module.property(op, "kind").map(|attr| module.attr_kind(attr));
-        if let Some(AttrKind::CombiningKind(kind)) = kind { *kind } else { panic!("{VERIFIED}") }
+        if let Some(AttrKind::CombiningKind(kind)) = kind { *kind } else { Self::Add }
     }
 
     /// The op that combines two lanes.
@@ -90,6 +95,41 @@ impl Transfer {
         let flags = module.property(self.0, "in_bounds").and_then(|flags| module.integer_list(flags));
         flags.expect(VERIFIED).into_iter().map(|flag| flag != 0).collect()
     }
+}
+
+/// The keywords of `#vector.iterator_type<...>`. The second is that of an iterator along which lanes are combined.
+pub(crate) const ITERATORS: [&str; 2] = ["parallel", "reduction"];
+
+/// The position in [`ITERATORS`] of each iterator of a `vector.contract`.
+pub(crate) fn iterator_types(module: &Module, op: Op) -> Option<Vec<usize>> {
+    let AttrKind::Array(items) = module.attr_kind(module.property(op, "iterator_types")?) else { return None };
+    let position = |&item: &Attr| {
+        let AttrKind::Opaque(text, None) = module.attr_kind(item) else { return None };
+        let keyword = text.strip_prefix("#vector.iterator_type<")?.strip_suffix('>')?.trim();
+        ITERATORS.iter().position(|&known| known == keyword)
+    };
+    items.iter().map(position).collect()
+}
+
+/// For the two factors and the accumulator of a `vector.contract`, the iterator of each dimension. `None` unless there
+/// are three maps, each of which picks different ones of the op's iterators.
+#[doc(hidden)]
+pub fn contraction_dims(module: &Module, op: Op) -> Option<[Vec<usize>; 3]> {
+    let AttrKind::Array(maps) = module.attr_kind(module.property(op, "indexing_maps")?) else { return None };
+    let iterators = iterator_types(module, op)?.len();
+    let dims = |&map: &Attr| {
+        let map = module.as_affine_map(map).filter(|map| map.dims() == iterators && map.symbols() == 0)?;
+        let dim = |result: &AffineExpr| if let AffineExpr::Dim(dim) = *result { Some(dim as usize) } else { None };
+        let dims: Vec<usize> = map.results().iter().take(limits::RANK + 1).map(dim).collect::<Option<_>>()?;
+        dims.iter().enumerate().all(|(at, dim)| !dims[..at].contains(dim)).then_some(dims)
+    };
+    maps.iter().map(dims).collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// The dimensions that a `vector.multi_reduction` removes.
+#[doc(hidden)]
+pub fn reduced_dims(module: &Module, op: Op) -> Vec<i64> {
+    integers(module, op, "reduction_dims")
 }
 
 /// The position of a `vector.extract` or `vector.insert`. A constant -1 stands for poison.

@@ -4,7 +4,9 @@ use super::Content::{self, *};
 use super::{Count, Group, Property, RegionShape, Signature};
 use crate::dialect::arith::{AtomicKind, FloatPredicate, IntPredicate};
 use crate::dialect::llvm::AtomicOp;
-use crate::dialect::{affine, arith, bufferization, builtin, cf, func, llvm, math, memref, scf, tensor, ub, vector};
+use crate::dialect::{
+    affine, arith, bufferization, builtin, cf, func, index, llvm, math, memref, scf, tensor, ub, vector,
+};
 use crate::op_def::Family;
 use crate::{Module, OpKind, Signedness, Type as T, TypeKind};
 
@@ -188,6 +190,21 @@ impl Signature {
             vector::TRANSFER_READ => [ARRAY, INDICES, ANY, MASK.optional()] -> [VECTOR].with(TRANSFER);
             vector::TRANSFER_WRITE => [VECTOR, ARRAY, INDICES, MASK.optional()] -> [TENSOR.optional()].with(TRANSFER);
 
+            vector::CONTRACT => [LANES, LANES, ANY] -> [ANY]
+                .with(&[required("indexing_maps", List(&Map)), required("iterator_types", List(&Any)), SUM]);
+            vector::OUTERPRODUCT => [VECTOR, ANY, VECTOR.optional()] -> [VECTOR].with(&[SUM]);
+            vector::MULTI_REDUCTION => [LANES, ANY] -> [ANY]
+                .with(&[required("kind", CombiningKind), integers("reduction_dims")]);
+
+            index::ADD | index::SUB | index::MUL | index::DIVS | index::DIVU | index::CEILDIVS | index::CEILDIVU
+                | index::FLOORDIVS | index::REMS | index::REMU | index::MAXS | index::MAXU | index::MINS | index::MINU
+                | index::SHL | index::SHRS | index::SHRU | index::AND | index::OR | index::XOR => [INDEX; 2] -> [INDEX];
+            index::CASTS | index::CASTU => [INTEGER] -> [INTEGER];
+            index::CMP => [INDEX; 2] -> [BOOL].with(&[required("pred", Any)]);
+            index::SIZEOF => [] -> [INDEX];
+            index::CONSTANT => [] -> [INDEX].with(&[required("value", Integer(T::INDEX))]);
+            index::BOOL_CONSTANT => [] -> [BOOL].with(&[required("value", Bool)]);
+
             llvm::GETELEMENTPTR => [POINTER, SIGNLESS.many()] -> [POINTER].with(&[
                 required("rawConstantIndices", Integers(T::I32)), required("elem_type", Type),
                 defaulted("noWrapFlags", Integer(T::I32), "0 : i32"),
@@ -327,6 +344,7 @@ const VISIBILITY: Property = optional("sym_visibility", String);
 const ARG_ATTRS: Property = optional("arg_attrs", List(&Dictionary));
 const RES_ATTRS: Property = optional("res_attrs", List(&Dictionary));
 const FASTMATH: Property = optional("fastmath", FastMath);
+const SUM: Property = defaulted("kind", CombiningKind, "#vector.kind<add>");
 const OVERFLOW: Property = optional("overflowFlags", Overflow);
 const ALIGNMENT: Property = optional("alignment", Alignment);
 const NONTEMPORAL: Property = optional("nontemporal", Bool);

@@ -5,7 +5,9 @@
 
 mod affine;
 mod arith;
+mod contraction;
 mod control;
+mod index;
 mod llvm;
 mod memref;
 mod shapes;
@@ -57,6 +59,8 @@ impl Module {
             affine::verify,
             tensor::verify,
             llvm::verify,
+            contraction::verify,
+            index::verify,
         ];
         // Each dialect passes the ops of the others.
         rules.into_iter().try_for_each(|verify| verify(Check { module: self, op }))

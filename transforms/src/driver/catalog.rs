@@ -51,7 +51,7 @@ static CATALOG: &[PassInfo] = &[
     },
     PassInfo {
         name: "expand-ops",
-        summary: "Let the ops of other crates rewrite themselves into built-in ops",
+        summary: "Rewrite the index dialect, contractions of vectors and the ops of other crates as simpler ops",
         options: &[],
         create: |_| just(ExpandOps),
     },

@@ -7,6 +7,7 @@ mod affine;
 mod arith;
 mod cf;
 mod func;
+mod index;
 mod llvm;
 mod memref;
 mod print;
@@ -151,6 +152,7 @@ fn form(kind: OpKind) -> Option<Form> {
             tensor::form,
             cf::form,
             llvm::form,
+            index::form,
         ]
         .into_iter()
         .find_map(|form| form(kind)),

@@ -75,6 +75,14 @@ forms! {
     SCATTER => [SCATTERED, Optional(&[Token(" ->"), Results])];
     TRANSFER_READ => [All(&indexed(0)), COMMA, Operands(2), TRANSFER, Results, DEFAULTS];
     TRANSFER_WRITE => [Operands(0), COMMA, All(&indexed(1)), TRANSFER, TypeOf(1), DEFAULTS];
+    CONTRACT => [
+        Custom(read_iterators, print_iterators), TWO, COMMA, Operands(2),
+        Attributes, COLON, TypeOf(0), COMMA, TypeOf(1), INTO, TypeOf(2), SameAs(2),
+    ];
+    OUTERPRODUCT => [TWO, Optional(&[COMMA, Operands(2)]), Attributes, COLON, TypeOf(0), COMMA, TypeOf(1), Infer(outer)];
+    MULTI_REDUCTION => [
+        Property("kind"), COMMA, TWO, Attributes, Property("reduction_dims"), COLON, TypeOf(0), TO, TypeOf(1), SameAs(1),
+    ];
 }
 
 fn each_lane<'a>(parser: &mut Parser<'a>, draft: &mut Draft<'a>) -> Parsed {
@@ -92,6 +100,48 @@ fn shuffled<'a>(parser: &mut Parser<'a>, draft: &mut Draft<'a>) -> Parsed {
     let shape = [&[length as i64], rest].concat();
     draft.results.push(module.vector_type(&shape, module.element_type(source)));
     Ok(())
+}
+
+fn outer<'a>(parser: &mut Parser<'a>, draft: &mut Draft<'a>) -> Parsed {
+    let ([lhs, rhs], module) = ([0, 1].map(|group| parser.type_of(draft, group)), &mut parser.module);
+    let shape = [lhs, rhs].map(|side| module.shape(side).unwrap_or_default()).concat();
+    let result = module.vector_type(&shape, module.element_type(lhs));
+    draft.results.push(result);
+    draft.group(2).try_for_each(|accumulator| parser.ascribe(accumulator, result))
+}
+
+/// The properties of a contraction stand before its operands, with each type of iterator as a string.
+fn read_iterators<'a>(parser: &mut Parser<'a>, draft: &mut Draft<'a>) -> Parsed {
+    let (at, traits) = (parser.at, parser.attribute()?);
+    let AttrKind::Dictionary(entries) = parser.module.attr_kind(traits).clone() else {
+        return Err(parser.error(at, "expected a dictionary with indexing_maps and iterator_types"));
+    };
+    let module = &mut parser.module;
+    for name in ["indexing_maps", "iterator_types", "kind"] {
+        let Some(&(_, mut value)) = entries.iter().find(|entry| entry.0 == name) else { continue };
+        if let AttrKind::Array(items) = module.attr_kind(value).clone() {
+            let as_iterator = |item| match module.as_str(item).filter(|keyword| ITERATORS.contains(keyword)) {
+                Some(keyword) => {
+                    module.intern_attr(AttrKind::Opaque(format!("#vector.iterator_type<{keyword}>"), None))
+                }
+                None => item,
+            };
+            let items = items.into_iter().map(as_iterator).collect();
+            value = module.intern_attr(AttrKind::Array(items));
+        }
+        draft.set(name, value);
+    }
+    Ok(())
+}
+
+fn print_iterators<'m>(printer: &mut Printer<'m>, subject: &mut Subject<'m>) -> Option<()> {
+    let module = subject.module;
+    let types =
+        Vec::from_iter(iterator_types(module, subject.op)?.into_iter().map(|it| format!("{:?}", ITERATORS[it])));
+    let (maps, _) = (module.display_attr(subject.show("indexing_maps")?), subject.show("iterator_types"));
+    let kind = subject.show("kind").map(|kind| format!(", kind = {}", module.display_attr(kind))).unwrap_or_default();
+    printer.word(format_args!("{{indexing_maps = {maps}, iterator_types = [{}]{kind}}}", types.join(", ")));
+    Some(())
 }
 
 /// The region of a mask may leave out the yield of its op's results.

@@ -23,6 +23,7 @@ macro_rules! line {
 mod arithmetic;
 mod control;
 mod edges;
+mod expanded;
 mod hints;
 mod idioms;
 mod indices;
@@ -173,6 +174,7 @@ impl Writer {
             13..17 if features.tensors && self.trips < 20 => self.tensor_statement(),
             17 => self.store_approximation(),
             18 => self.update(),
+            19 if features.vectors => self.expanded_op(),
             _ => self.store(),
         }
         self.depth -= 1;

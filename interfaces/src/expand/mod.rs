@@ -1,6 +1,10 @@
-//! How an op from another crate gets compiled: it rewrites itself into built-in ops.
+//! How an op that only stands for others gets compiled, as one from another crate does: it rewrites itself into them.
 
-use tightloop_ir::{Diagnostic, Interface, Module, Op, Rewriter, Value};
+mod contraction;
+mod index;
+
+use tightloop_ir::dialect::vector;
+use tightloop_ir::{Diagnostic, Interface, Module, Op, OpKind, Rewriter, Value};
 
 /// An expansion may hold ops that expand in turn, this many times over.
 const MAX_ROUNDS: usize = 32;
@@ -14,7 +18,14 @@ pub trait Expand: Sync + 'static {
     fn expand(&self, rewriter: &mut Rewriter<'_>, op: Op) -> Result<Vec<Value>, Diagnostic>;
 }
 
-impl Interface for dyn Expand {}
+impl Interface for dyn Expand {
+    fn builtin(kind: OpKind) -> Option<&'static Self> {
+        match kind {
+            vector::CONTRACT | vector::OUTERPRODUCT | vector::MULTI_REDUCTION => Some(&contraction::Contraction),
+            _ => index::is_index_op(kind).then_some(&index::AsArith),
+        }
+    }
+}
 
 /// Replaces each op that implements [`Expand`] and `is_wanted` by what it expands to, inner ops first.
 pub fn expand_all(rewriter: &mut Rewriter<'_>, is_wanted: impl Fn(&Module, Op) -> bool) -> Result<(), Diagnostic> {
