@@ -6,6 +6,9 @@ use tightloop::{DynArg, Kernel, TrapKind};
 use crate::errors;
 use crate::interrupt::Interrupt;
 
+/// With fewer elements, a call is over before another thread would have taken the GIL.
+pub(crate) const RELEASES_GIL_FROM: usize = 1 << 12;
+
 /// What a call does for the rest of the process. Each costs more than the one before.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Manner {

@@ -12,13 +12,11 @@ use tightloop::formula::{self, Binding, DType, Operand, Order, Program, Target};
 use tightloop::{DynArg, Kernel};
 
 use crate::arrays::{self, View};
-use crate::calls::{self, Manner};
+use crate::calls::{self, Manner, RELEASES_GIL_FROM};
 use crate::{compiler, errors};
 
 /// The most kernels that one formula keeps.
 const MAX_KERNELS: usize = 32;
-/// With fewer elements, a call is over before another thread would have taken the GIL.
-const RELEASES_GIL_FROM: usize = 1 << 12;
 /// With fewer elements, a call is over before anybody notices that Ctrl-C has had to wait.
 const INTERRUPTIBLE_FROM: usize = 1 << 20;
 

@@ -6,7 +6,7 @@ use numpy::{PyArrayDescr, PyUntypedArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyType};
-use tightloop::{ElementType, Remark, Trace};
+use tightloop::{ElementType, Module, Remark, Trace};
 
 use crate::arrays::View;
 use crate::calls::{self, Manner};
@@ -21,6 +21,7 @@ pub(crate) struct Kernel {
     inputs: Vec<Parameter>,
     outputs: Vec<Parameter>,
     results: Py<PyType>,
+    manner: Manner,
 }
 
 struct Parameter {
@@ -36,7 +37,10 @@ impl Kernel {
         if !results.is_subclass_of::<PyUntypedArray>()? {
             return Err(PyTypeError::new_err(format!("expected a subclass of ndarray, found {results}")));
         }
-        let kernel = compiler::compile(results.py(), |jit| jit.compile_text(text))?;
+        let (manner, kernel) = compiler::compile(results.py(), |jit| {
+            let module = jit.parse(text)?;
+            Ok((if is_brief(&module) { Manner::KeepsGil } else { Manner::Interruptible }, jit.compile(module)?))
+        })?;
         let (signature, count) = (kernel.signature(), dtypes.len());
         let describe = |(param, descriptor): (&tightloop::Param, _)| {
             Some(Parameter { descriptor, element: param.element_type()?, shape: param.shape().collect::<Option<_>>()? })
@@ -46,7 +50,7 @@ impl Kernel {
             PyValueError::new_err(format!("expected a function of {count} arrays of static shapes, found {signature}"))
         })?;
         let outputs = inputs.split_off(signature.inputs().count());
-        Ok(Kernel { kernel, inputs, outputs, results: results.unbind() })
+        Ok(Kernel { kernel, inputs, outputs, results: results.unbind(), manner })
     }
 
     /// Casts each argument to its dtype, and gives the results.
@@ -62,9 +66,18 @@ impl Kernel {
                 .push(unsafe { View::empty(class, descriptor.bind(py).clone(), *element, shape, std::iter::empty())? });
         }
         let arguments = views.iter().enumerate().map(|(position, view)| view.argument(position >= count));
-        calls::call(py, &self.kernel, &mut arguments.collect::<PyResult<Vec<_>>>()?, Manner::Interruptible)?;
+        calls::call(py, &self.kernel, &mut arguments.collect::<PyResult<Vec<_>>>()?, self.manner)?;
         PyList::new(py, views.drain(count..).map(|view| view.array))
     }
+}
+
+/// Whether a program has no loop, and so few elements in all that it is over before another thread would have run.
+fn is_brief(module: &Module) -> bool {
+    let ops = || module.walk(module.root());
+    let values = ops().flat_map(|op| module.operands(op).iter().chain(module.results(op)));
+    let count = |shape: &[i64]| shape.iter().fold(1_usize, |count, &size| count.saturating_mul(size as usize));
+    let elements = values.filter_map(|&value| module.shape(module.ty(value))).map(count).fold(0, usize::saturating_add);
+    elements < calls::RELEASES_GIL_FROM && ops().all(|op| module.name(op) != "stablehlo.while")
 }
 
 /// What the compiler says about a module of StableHLO, one remark to a string, at the line of Python that it comes from.

@@ -88,6 +88,13 @@ def test_broadcasting_layouts_and_reductions():
         assert_like_numpy(rng.choice([inner, f"a * {inner}", "maximum(a, b)"]), {"a": a, "b": b})
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (5, 512), (40, 1100), (2, 3, 513)])
+def test_reductions_down_columns_of_any_number(shape):
+    a = np.random.default_rng(0).integers(-9, 9, shape).astype(float)
+    for formula in ("sum(a * a, axis=0)", "a - max(a, axis=-2, keepdims=True)", "sum(a, 0) * any(a > 7, 0)"):
+        assert_like_numpy(formula, {"a": a})
+
+
 @pytest.mark.parametrize("formula", ["round(x, 2)", "round(x * 100, -1)", "round(k, decimals=-1)", "x * 10**40"])
 def test_other_forms(formula):
     assert_like_numpy(formula, {"x": np.linspace(-3, 3, 18), "k": np.arange(-30, 30)})

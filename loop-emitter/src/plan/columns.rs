@@ -28,11 +28,13 @@ const MIN_COLUMNS: i64 = 64;
 const MIN_ROWS: f64 = 32.0;
 /// The results of so many columns stay in the nearest cache, and their rows are long enough to be fetched ahead.
 const MAX_BLOCK: i64 = 2048;
+/// The block for an unknown number of columns, whose results fit on the stack however small the matrix turns out to be.
+const UNKNOWN_BLOCK: i64 = 512;
 
 pub(super) fn go_by_rows(rewriter: &mut Rewriter<'_>, nests: &Nests) {
     for &op in &nests.fills {
         let Some((columns, count)) = wide_loop(rewriter, op).filter(|_| !nests.by_rows.contains(&op)) else { continue };
-        let is_large = |reduction: Op| rows(rewriter, reduction) * count as f64 >= MIN_ELEMENTS;
+        let is_large = |reduction: Op| rows(rewriter, reduction) * cost::trips(rewriter, op) >= MIN_ELEMENTS;
         if down_columns(rewriter, columns, nests).is_some_and(is_large) {
             let width = cut_into_blocks(rewriter, columns, count);
             distribute(rewriter, nests, columns, width);
@@ -40,10 +42,13 @@ pub(super) fn go_by_rows(rewriter: &mut Rewriter<'_>, nests: &Nests) {
     }
 }
 
-/// `op` and its number of trips, if that is known and fills some cache lines.
-fn wide_loop(module: &Module, op: Op) -> Option<(scf::For, i64)> {
+/// `op` and its number of trips, unless that is known to fill few cache lines.
+fn wide_loop(module: &Module, op: Op) -> Option<(scf::For, Option<i64>)> {
     let (_, [lower, upper]) = unit_range(module, Some(op).filter(|&op| !module.is_erased(op))?)?;
-    let count = upper.as_constant().filter(|&count| count >= MIN_COLUMNS && lower.as_constant() == Some(0))?;
+    let count = upper.as_constant();
+    if count.is_some_and(|count| count < MIN_COLUMNS) || lower.as_constant() != Some(0) {
+        return None;
+    }
     let is_plain = |op| module.kind(op) == memref::STORE || only_reads(module, op);
     module.ops(module.body(op, 0)).all(is_plain).then_some((scf::For::new(module, op)?, count))
 }
@@ -78,13 +83,16 @@ fn down_columns(module: &Module, columns: scf::For, nests: &Nests) -> Option<Op>
 }
 
 /// Puts `columns`, of `count` trips, in a loop over blocks if it has too many for one. Gives the most in a block.
-fn cut_into_blocks(rewriter: &mut Rewriter<'_>, columns: scf::For, count: i64) -> i64 {
-    if count <= MAX_BLOCK {
-        return count;
-    }
-    // An even number of equal blocks, so that threads can share them.
-    let blocks = count.unsigned_abs().div_ceil(MAX_BLOCK as u64).next_multiple_of(2);
-    let width = count.unsigned_abs().div_ceil(blocks).next_multiple_of(MIN_COLUMNS as u64) as i64;
+fn cut_into_blocks(rewriter: &mut Rewriter<'_>, columns: scf::For, count: Option<i64>) -> i64 {
+    let width = match count {
+        None => UNKNOWN_BLOCK,
+        Some(count @ ..=MAX_BLOCK) => return count,
+        Some(count) => {
+            // An even number of equal blocks, so that threads can share them.
+            let blocks = count.unsigned_abs().div_ceil(MAX_BLOCK as u64).next_multiple_of(2);
+            count.unsigned_abs().div_ceil(blocks).next_multiple_of(MIN_COLUMNS as u64) as i64
+        }
+    };
     rewriter.before(columns.op());
     let ([zero, end, _], step) = (columns.bounds(rewriter), arith::index(rewriter, width));
     let start = open_loop(rewriter, [zero, end, step]).induction_var(rewriter);
