@@ -61,9 +61,15 @@ fn endless_recursion_faults_on_a_main_stack_of_any_limit() {
     let text =
         "func.func @main() -> i64 { %n = func.call @main() : () -> i64 %m = arith.addi %n, %n : i64 return %m : i64 }";
     // Where the hard limit is lower, the first command fails and the usual one stays.
-    for limits in ["ulimit -s unlimited; ulimit -v 500000", "ulimit -s 900000; ulimit -v 500000", "ulimit -s 300"] {
+    let all = ["ulimit -s unlimited; ulimit -v 500000", "ulimit -s 900000; ulimit -v 500000", "ulimit -s 300"];
+    // The first frame is at a random place, which with no environment is often in the stack's last page.
+    for limits in all.repeat(5) {
         let script = format!(r#"{limits}; echo "$1" | "$0" run -"#);
-        let output = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_tightloop"), text]).output().unwrap();
+        let output = Command::new("/bin/sh")
+            .env_clear()
+            .args(["-c", &script, env!("CARGO_BIN_EXE_tightloop"), text])
+            .output()
+            .unwrap();
         assert_eq!(output.status.code(), Some(3), "{limits}: {}", String::from_utf8_lossy(&output.stderr));
     }
 }

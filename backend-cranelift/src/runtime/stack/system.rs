@@ -61,6 +61,7 @@ mod main {
 
     /// The usual limit. The arguments and the environment, which are at the top, never take more.
     const USUAL_BYTES: usize = 8 << 20;
+    const LARGEST_PAGE: usize = 64 << 10;
     /// A path and the pointer after it.
     const PATH_BYTES: usize = 4096 + 8;
 
@@ -71,7 +72,8 @@ mod main {
             (libc::syscall(libc::SYS_gettid) == libc::getpid().into(), libc::getauxval(libc::AT_EXECFN) as usize)
         };
         // The program's path is the last thing on the main stack. The first thread of a forked child may have another.
-        (is_first_thread && path.checked_sub(end)? <= USUAL_BYTES).then_some(path + PATH_BYTES)
+        // glibc rounds `end` up to a page, which with a small environment takes it past the path.
+        (is_first_thread && (path + LARGEST_PAGE).checked_sub(end)? <= USUAL_BYTES).then_some(path + PATH_BYTES)
     }
 
     /// How far it can be trusted to grow, whatever its limit allows.
