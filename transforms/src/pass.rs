@@ -36,8 +36,7 @@ impl<'m> PassContext<'m> {
     /// Says what became of `op`, or why it was left alone. The message is formatted only if somebody reads it.
     pub fn remark(&mut self, op: Op, message: impl fmt::Display) {
         if let Some(remarks) = &mut self.remarks {
-            let position = self.rewriter.position(self.rewriter.location(op));
-            remarks.push(Remark::new(self.pass, position, message.to_string()));
+            remarks.push(Remark::about(self.pass, &self.rewriter, op, message.to_string()));
         }
     }
 
@@ -82,12 +81,17 @@ impl Remark {
         Self { pass: pass.to_owned(), position, message }
     }
 
+    pub(crate) fn about(pass: &str, module: &Module, op: Op, message: String) -> Self {
+        let location = module.location(op);
+        Self::new(pass, module.origin(location).or_else(|| module.position(location)), message)
+    }
+
     /// The name of the pass that speaks.
     pub fn pass(&self) -> &str {
         &self.pass
     }
 
-    /// Where the op stands.
+    /// Where the op stands, or the line of a front end's own source that its `loc(...)` names.
     pub fn position(&self) -> Option<&Position> {
         self.position.as_ref()
     }

@@ -134,7 +134,8 @@ fn distribute(rewriter: &mut Rewriter<'_>, nests: &Nests, columns: scf::For, wid
     mapping.insert(reduction.induction_var(rewriter), down.induction_var(rewriter));
     let (of_row, of_element) = by_variance(rewriter, columns, reduction);
     of_row.into_iter().for_each(|op| _ = rewriter.clone_op(op, &mut mapping));
-    let (along, place) = parts.reopen(rewriter, &mut mapping, &rewriter.arguments(body)[1..].to_vec());
+    let running = rewriter.arguments(body)[1..].to_vec();
+    let (along, place) = parts.reopen(rewriter, &mut mapping, &running);
     of_element.into_iter().for_each(|op| _ = rewriter.clone_op(op, &mut mapping));
     for (next, &row) in mapping.get_all(reduction.yielded(rewriter)).into_iter().zip(&parts.results) {
         memref::store(rewriter, next, row, &[place]);
@@ -142,7 +143,8 @@ fn distribute(rewriter: &mut Rewriter<'_>, nests: &Nests, columns: scf::For, wid
 
     rewriter.after(down.op());
     let mut mapping = Mapping::new();
-    let (rest, _) = parts.reopen(rewriter, &mut mapping, &rewriter.results(reduction.op()).to_vec());
+    let results = rewriter.results(reduction.op()).to_vec();
+    let (rest, _) = parts.reopen(rewriter, &mut mapping, &results);
     after.iter().for_each(|&op| _ = rewriter.clone_op(op, &mut mapping));
     after.iter().rev().for_each(|&op| rewriter.erase(op));
     rewriter.erase(reduction.op());

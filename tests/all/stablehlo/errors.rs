@@ -1,7 +1,7 @@
 //! Programs that break a constraint, are out of scope or are too large.
 
 use tightloop::ir::limits;
-use tightloop::{Diagnostic, DiagnosticKind, Jit, Module, TrapKind, stablehlo};
+use tightloop::{Diagnostic, DiagnosticKind, Jit, Module, Trace, TrapKind, stablehlo};
 
 use super::read;
 
@@ -187,7 +187,7 @@ module @jit_f {
 "#;
 
 #[test]
-fn errors_and_faults_name_the_line_of_python() {
+fn errors_remarks_and_faults_name_the_line_of_python() {
     for (old, new, origin) in [
         ("[0:1]", "[0:2]", "model.py:13:4"),
         ("stablehlo.reshape", "stablehlo.fft", "model.py:13:4"),
@@ -197,6 +197,9 @@ fn errors_and_faults_name_the_line_of_python() {
         let error = read(&WITH_LOCATIONS.replace(old, new)).unwrap_err();
         assert!(error.notes().any(|note| note == format!("this comes from {origin}")), "{error}");
     }
+    let mut trace = Trace::new().with_remarks();
+    Jit::new().compile_traced(read(WITH_LOCATIONS).unwrap(), &mut trace).unwrap();
+    assert!(trace.remarks().any(|remark| remark.to_string().starts_with("model.py:12:8")), "{trace:?}");
     let kernel = Jit::builder().memory_limit(1000).build().compile_text(WITH_LOCATIONS).unwrap();
     let trap = kernel.run((&[0.0f32; 4096],)).unwrap_err();
     assert_eq!(trap.kind(), TrapKind::OutOfMemory);

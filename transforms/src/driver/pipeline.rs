@@ -120,7 +120,7 @@ impl Pipeline {
 fn planned(module: &Module) -> impl Iterator<Item = Remark> {
     module.walk(module.root()).filter_map(|op| {
         let choice = module.as_str(module.attribute(op, attribute::PLAN)?)?;
-        Some(Remark::new("plan", module.position(module.location(op)), choice.escape_debug().to_string()))
+        Some(Remark::about("plan", module, op, choice.escape_debug().to_string()))
     })
 }
 
