@@ -104,3 +104,20 @@ func.func @borders(%x: memref<?xf32>, %out: memref<?xf32>) {
   }
   return
 }
+
+func.func @short_rows(%n: index, %x: memref<480x5xf32>, %bias: memref<5xf32>, %out: memref<480x5xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c5 = arith.constant 5 : index
+  %c480 = arith.constant 480 : index
+  %columns = arith.minsi %n, %c5 : index
+  scf.for %i = %c0 to %c480 step %c1 { // remark: its rows are joined
+    scf.for %j = %c0 to %columns step %c1 {
+      %u = memref.load %x[%i, %j] : memref<480x5xf32>
+      %v = memref.load %bias[%j] : memref<5xf32>
+      %sum = arith.addf %u, %v : f32
+      memref.store %sum, %out[%i, %j] : memref<480x5xf32>
+    }
+  }
+  return
+}

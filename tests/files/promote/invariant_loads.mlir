@@ -14,7 +14,8 @@ func.func @indirect(%n: index, %at: memref<1xindex>, %table: memref<4xi32>, %out
   %c1 = arith.constant 1 : index
   scf.for %i = %c0 to %n step %c1 {
     %k = memref.load %at[%c0] : memref<1xindex>
-    %low = arith.minui %k, %c1 : index
+    %bit = arith.andi %k, %c1 : index
+    %low = arith.xori %bit, %c1 : index
     %x = memref.load %table[%low] : memref<4xi32>
     %square = arith.muli %x, %x : i32
     memref.store %square, %out[%i] : memref<?xi32>

@@ -8,6 +8,9 @@ use tightloop_ir::{Attr, Definition, Module, Op, Value};
 /// On a parameter: while the call lasts, no memory that is written is reached both through it and in another way.
 pub(crate) const NO_ALIAS: &str = "llvm.noalias";
 
+/// How many views of views are looked through, which keeps the time linear in a long chain of them.
+const MAX_VIEWS: usize = 64;
+
 /// How two memrefs relate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Alias {
@@ -65,7 +68,7 @@ pub(crate) enum Root {
 
 impl Root {
     pub(crate) fn of(module: &Module, mut value: Value) -> Self {
-        loop {
+        for _ in 0..MAX_VIEWS {
             match module.definition(value) {
                 Definition::Result(op, _) => match (module.kind(op), memref::view_source(module, op)) {
                     (_, Some(source)) => value = source,
@@ -87,6 +90,7 @@ impl Root {
                 }
             }
         }
+        Self::Unknown(value)
     }
 
     pub(crate) fn is_distinct_from(self, other: Self) -> bool {

@@ -78,9 +78,15 @@ pub(crate) fn copied_tile(target: Target, rank: usize) -> Vec<i64> {
         (true, 1) => &[8],
         (true, _) => &[3, 8],
         (false, 1) => &[2048],
-        (false, _) => &[32, 256],
+        (false, _) => &[64, 256],
     };
     [&vec![1; rank - last.len()], last].concat()
+}
+
+/// The longest row that spends more time starting and ending than in full vectors, and a length that does not. It takes
+/// that many rows for joining them to pay.
+pub(crate) fn short_rows(target: Target) -> [i64; 2] {
+    if target.is_miniature() { [4, 8] } else { [15, 480] }
 }
 
 /// How many copies of a loop that carries this many registers fit. The other half is left for what is loaded.

@@ -72,6 +72,8 @@ pub(crate) struct Shape {
     /// How many values of a term are loaded for each column, and how many for each row.
     pub(crate) packed: i64,
     pub(crate) broadcast: i64,
+    /// Whether the values of the rows are copied before a tile takes them.
+    pub(crate) is_staged: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -113,10 +115,18 @@ impl Shape {
         let shapes = (2..=MAX_TILE_ROWS).flat_map(|rows| [1, 2, 4].map(|vectors| (rows, vectors)));
         let (rows, vectors) = shapes.filter(fits).min_by_key(time)?;
 
+        // With few rows, the time goes into fetching what is packed, which is quickest in long rows.
+        let streams = all_rows <= scale.row_tiles[1] && self.depth.is_some_and(|depth| depth > scale.depth);
+        let [deepest, widest] = match (streams, self.is_staged) {
+            (true, _) => [(scale.depth / 16).max(1), 4 * MAX_BLOCK_COLUMNS],
+            // Shallow panels are many, and all of them share the copying.
+            (_, true) => [(scale.depth / 4).max(2), MAX_BLOCK_COLUMNS],
+            _ => [scale.depth, MAX_BLOCK_COLUMNS],
+        };
         let (columns, depth) =
-            (vectors * lanes, self.depth.unwrap_or(scale.depth).min(scale.depth).max(self.inner_depth.unwrap_or(1)));
+            (vectors * lanes, self.depth.unwrap_or(deepest).min(deepest).max(self.inner_depth.unwrap_or(1)));
         let fitting = scale.packed_bytes / (depth * self.packed * i64::from(self.sum_bits / 8));
-        let widest = (fitting.min(MAX_BLOCK_COLUMNS) / columns).max(1) * columns;
+        let widest = (fitting.min(widest) / columns).max(1) * columns;
         let even =
             self.columns.map_or(widest, |_| parts(parts(all_columns, parts(all_columns, widest)), columns) * columns);
         let [few_rows, many_rows] = scale.row_tiles.map(|tiles| parts(all_rows, rows).min(tiles) * rows);

@@ -21,7 +21,8 @@ impl Writer {
         let mut all = self.add_matrices(SHAPE);
         all.retain(|matrix| matrix.element == element && matrix.is_writable);
         let matrices = Matrices { all, ty: Type::scalar(element) };
-        self.scoped(|writer| match writer.random.below(8) {
+        self.scoped(|writer| match writer.random.below(9) {
+            8 => writer.short_rows(),
             0..3 => writer.contraction(&matrices),
             3 => writer.solve(&matrices),
             4 => writer.stencil(&matrices),
@@ -336,6 +337,27 @@ impl Writer {
         }
         self.write(&sum, &matrices.all[0], [&zero, &column]);
         line!(self, "}}");
+    }
+
+    /// Combines each of many short rows with the same row of another array.
+    fn short_rows(&mut self) {
+        let (ty, length) = (Type::scalar(self.elements[0]), self.random.pick(&[2, 4, 4]));
+        let [output, input, bias] = [(); 3].map(|()| {
+            let whole =
+                self.array(ty.element, |array| array.is_whole() && array.element == ty.element && array.is_writable);
+            let mut view = Array::contiguous(String::new(), ty.element, &[72, length], true);
+            let layout = format!("offset: [0], sizes: [72, {length}], strides: [{length}, 1]");
+            view.name =
+                op!(self, "memref.reinterpret_cast {} to {layout} : {} to {}", whole.name, whole.ty(), view.ty());
+            view
+        });
+        let (zero, columns) = (self.index_constant(0), self.size(length));
+        let row = self.open([&zero, "%n"]);
+        let column = self.open([&zero, &columns]);
+        let (a, b) = (self.read(&input, [&row, &column]), self.read(&bias, [&zero, &column]));
+        let sum = self.plus(&a, &b, &ty);
+        self.write(&sum, &output, [&row, &column]);
+        line!(self, "}}\n}}");
     }
 
     /// Statements and loops inside those of `counters`, up to a depth of three.

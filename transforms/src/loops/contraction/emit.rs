@@ -18,14 +18,26 @@ use crate::rewrite::scratch::scratch;
 use crate::rewrite::split::mark_as_remainder;
 use crate::rewrite::versions::Versions;
 
+/// Where a nest stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Setting {
+    Alone,
+    /// It runs over a block of another contraction, which is known to be large enough.
+    InBlock,
+}
+
 /// Returns the new nests that hold what stood beside the contraction.
-pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, plan: &Contraction) -> Vec<Op> {
+pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, plan: &Contraction, setting: Setting) -> Vec<(Op, Setting)> {
     let (root, mut tests) = (plan.band.root().op(), Tests::default());
     rewriter.before(root);
-    let sizes = Sizes::new(rewriter, plan, &mut tests);
+    let sizes = Sizes::new(rewriter, plan, setting, &mut tests);
     let mut versions = Versions::around(rewriter, root);
     versions.assume(rewriter, &Vec::from_iter(tests.0.into_iter().map(Assumption::Holds)));
     versions.assume(rewriter, &plan.assumptions);
+    let has_own_sizes = sizes.depths.iter().any(|&depth| arith::constant_integer(rewriter, depth).is_none());
+    if let Some(fallback) = versions.fallback(rewriter).filter(|_| setting == Setting::InBlock && !has_own_sizes) {
+        rewriter.first_op(fallback).into_iter().for_each(|nest| mark_as_remainder(rewriter, nest));
+    }
 
     rewriter.before(root);
     let distribute = |rewriter: &mut Rewriter<'_>, (slice, depth): &(Slice, usize)| {
@@ -40,7 +52,8 @@ pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, plan: &Contraction) -> Vec<Op
         Loop::new(rewriter, op).map(|looped| hoist_speculatable(rewriter, looped));
     }
     versions.finish(rewriter);
-    tiler.element_nests.into_iter().chain(before).chain(after).collect()
+    let beside = before.into_iter().chain(after).map(|nest| (nest, Setting::Alone));
+    tiler.element_nests.into_iter().map(|nest| (nest, Setting::InBlock)).chain(beside).collect()
 }
 
 /// What is worked out once, before the nest.
@@ -56,7 +69,7 @@ struct Sizes {
 }
 
 impl Sizes {
-    fn new(rewriter: &mut Rewriter<'_>, plan: &Contraction, tests: &mut Tests) -> Self {
+    fn new(rewriter: &mut Rewriter<'_>, plan: &Contraction, setting: Setting, tests: &mut Tests) -> Self {
         let roles = &plan.roles;
         let row_trips: Vec<Value> =
             roles.rows.iter().map(|&looped| Extent::Fixed(looped).trips(rewriter, tests)).collect();
@@ -68,7 +81,10 @@ impl Sizes {
         let [rows, depth, inner_depth] =
             [&row_trips[..], &depths, &depths[1..]].map(|it| compute::product(rewriter, it));
         let width = tests.length(rewriter, columns);
-        tests.pays(rewriter, [rows, width, depth], inner_depth, &plan.scale);
+        tests.has_room(rewriter, inner_depth);
+        if setting == Setting::Alone {
+            tests.pays(rewriter, [rows, width, depth], &plan.scale);
+        }
         Self { row_trips, rows, widest_row, columns, depths }
     }
 }
@@ -92,6 +108,8 @@ struct ColumnBlock {
     strips: Vec<Value>,
     /// The sums of one block of rows.
     sums: Value,
+    /// What all sums start from, if tiles need not load them.
+    start: Option<Value>,
 }
 
 /// A block of rows, which are numbered from 0 through all row loops.
@@ -149,16 +167,19 @@ impl Tiler<'_> {
             .chain(self.sizes.depths[1..].iter().map(|&it| it.into()))
             .collect();
         let strips = plan.term.staged.iter().map(|&value| scratch(rewriter, rewriter.ty(value), &shape)).collect();
-        let block = ColumnBlock { first, width, panels, strips, sums };
+        let always_packs_once = arith::constant_bits(rewriter, packs_once) == Some(1);
+        let start = plan.common_start(rewriter).filter(|_| always_packs_once);
+        let block = ColumnBlock { first, width, panels, strips, sums, start };
 
         let ([lower, upper, _], rows) = (outermost.bounds(rewriter), self.sizes.rows);
-        let always_packs_once = arith::constant_bits(rewriter, packs_once) == Some(1);
         if always_packs_once {
             self.pack(rewriter, &block, [lower, upper]);
         }
         for_each(rewriter, [zero, rows], height, |rewriter, first| {
             let rows = RowBlock { first, height: compute::block_length(rewriter, [first, rows], height) };
-            self.start_sums(rewriter, &block, rows);
+            if block.start.is_none() {
+                self.start_sums(rewriter, &block, rows);
+            }
             if always_packs_once {
                 self.tiles(rewriter, &block, rows, [lower, upper]);
             } else {
@@ -291,6 +312,7 @@ impl Tiler<'_> {
         if known_width.is_none_or(|width| width % self.plan.tiles.columns != 0) {
             let rest = arith::apply(rewriter, arith::REMUI, &[block.width, lanes]);
             let has_rest = compute::compare(rewriter, IntPredicate::Ne, rest, zero);
+            let rest = known_width.map_or(rest, |width| arith::index(rewriter, width % self.plan.tiles.columns));
             compute::when(rewriter, has_rest, |rewriter| {
                 self.for_each_term(rewriter, terms, &mut self.batch.clone(), &[], &|rewriter, mapping, trips| {
                     panel(rewriter, mapping, trips, whole, rest)
@@ -307,16 +329,17 @@ impl Tiler<'_> {
         mapping: &mut Mapping,
         trips: &[Value],
         body: &dyn Fn(&mut Rewriter<'_>, &mut Mapping, &[Value]),
-    ) {
+    ) -> Option<Op> {
         let Some(&(looped, _)) = self.plan.roles.reduction.get(trips.len()) else {
-            return body(rewriter, mapping, trips);
+            body(rewriter, mapping, trips);
+            return None;
         };
         let range = self.range(rewriter, trips.len(), terms, mapping);
-        for_each(rewriter, range, looped.step, |rewriter, counter| {
+        Some(for_each(rewriter, range, looped.step, |rewriter, counter| {
             mapping.insert(looped.induction_var(rewriter), counter);
             let trip = trip_number(rewriter, counter, range[0], looped.step);
             self.for_each_term(rewriter, terms, mapping, &[trips, &[trip]].concat(), body);
-        });
+        }))
     }
 
     /// The bounds of the reduction loop at `position`, given the counters of those around it.
@@ -346,14 +369,14 @@ impl Tiler<'_> {
             let widest = self.row_or_last(rewriter, widest);
             let [from, to] = self.columns_of(rewriter, block, &widest);
             let panels = [compute::div(rewriter, from, lanes), compute::ceil_div(rewriter, to, tiles.columns)];
-            if !block.strips.is_empty() {
-                self.stage(rewriter, block, first, terms);
-            }
             let mapping = |offset| {
                 let number = compute::add_constant(rewriter, first, offset);
                 self.readable_row(rewriter, number)
             };
             let mut mappings: Vec<Mapping> = (0..tiles.rows).map(mapping).collect();
+            if !block.strips.is_empty() {
+                self.stage(rewriter, block, (first, &mappings), terms);
+            }
             let by_panels = for_each(rewriter, panels, 1, |rewriter, panel| {
                 self.micro_kernel(rewriter, block, &Tile { row, panel, terms }, &mut mappings);
             });
@@ -386,16 +409,38 @@ impl Tiler<'_> {
     }
 
     /// Fills the strips for the tile whose rows start at `first`.
-    fn stage(&self, rewriter: &mut Rewriter<'_>, block: &ColumnBlock, first: Value, terms: [Value; 2]) {
-        let rows = [0, self.plan.tiles.rows].map(|it| arith::index(rewriter, it));
-        for_each(rewriter, rows, 1, |rewriter, row| {
+    fn stage(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        block: &ColumnBlock,
+        (first, rows): (Value, &[Mapping]),
+        terms: [Value; 2],
+    ) {
+        let stage_one = |rewriter: &mut Rewriter<'_>, mapping: &mut Mapping, row: Value, trips: &[Value]| {
+            self.copy(rewriter, &self.plan.band.loops, &self.plan.parts.staged, mapping);
+            for (&value, &strip) in self.plan.term.staged.iter().zip(&block.strips) {
+                memref::store(rewriter, mapping.get(value), strip, &[&[row], trips].concat());
+            }
+        };
+        if self.plan.term.reads_along_rows {
+            // All rows take their element from a cache line while it is there.
+            let nest = self.for_each_term(rewriter, terms, &mut self.batch.clone(), &[], &|rewriter, shared, trips| {
+                for (mapping, row) in rows.iter().zip(0..) {
+                    let (mut mapping, row) = (mapping.clone(), arith::index(rewriter, row));
+                    for (looped, _) in &self.plan.roles.reduction {
+                        mapping.insert(looped.induction_var(rewriter), shared.get(looped.induction_var(rewriter)));
+                    }
+                    stage_one(rewriter, &mut mapping, row, trips);
+                }
+            });
+            return nest.into_iter().for_each(|nest| mark_as_remainder(rewriter, nest));
+        }
+        let range = [0, self.plan.tiles.rows].map(|it| arith::index(rewriter, it));
+        for_each(rewriter, range, 1, |rewriter, row| {
             let number = compute::add(rewriter, first, row);
             let mut mapping = self.readable_row(rewriter, number);
             self.for_each_term(rewriter, terms, &mut mapping, &[], &|rewriter, mapping, trips| {
-                self.copy(rewriter, &self.plan.band.loops, &self.plan.parts.staged, mapping);
-                for (&value, &strip) in self.plan.term.staged.iter().zip(&block.strips) {
-                    memref::store(rewriter, mapping.get(value), strip, &[&[row], trips].concat());
-                }
+                stage_one(rewriter, mapping, row, trips)
             });
         });
     }
@@ -429,7 +474,10 @@ impl Tiler<'_> {
                 });
             }
             _ => {
-                let starts: Vec<Value> = (0..rows.len()).map(|row| load(rewriter, row)).collect();
+                let starts: Vec<Value> = match block.start {
+                    Some(start) => vec![vector::broadcast(rewriter, start, &[lanes]); rows.len()],
+                    None => (0..rows.len()).map(|row| load(rewriter, row)).collect(),
+                };
                 let sums = kernel.remaining_loops(rewriter, rows, &starts);
                 sums.into_iter().enumerate().for_each(|(row, sums)| store(rewriter, row, sums));
             }

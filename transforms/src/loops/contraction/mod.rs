@@ -23,6 +23,7 @@ mod sizes;
 use tightloop_ir::{Diagnostic, Op};
 
 use self::band::Band;
+use self::emit::Setting;
 use self::plan::Contraction;
 use crate::analysis::counted::{Counted, is_innermost};
 use crate::{Pass, PassContext, Target};
@@ -46,8 +47,8 @@ impl Pass for TileContractions {
     }
 
     fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-        let mut pending = vec![cx.root()];
-        while let Some(scope) = pending.pop() {
+        let mut pending = vec![(cx.root(), Setting::Alone)];
+        while let Some((scope, setting)) = pending.pop() {
             let loops = cx.walk(scope).filter(|&op| Counted::new(cx, op).is_some() && is_innermost(cx, op));
             for op in loops.collect::<Vec<Op>>() {
                 let Some(band) = (!cx.is_erased(op)).then(|| Band::around(cx, op)).flatten() else { continue };
@@ -55,7 +56,7 @@ impl Pass for TileContractions {
                     Ok(contraction) => {
                         cx.remark(contraction.band.root().op(), &contraction);
                         // What stood beside the contraction may hold another.
-                        pending.extend(emit::rewrite(cx, &contraction));
+                        pending.extend(emit::rewrite(cx, &contraction, setting));
                     }
                     Err(Some(reason)) => cx.remark(op, format_args!("this contraction is not tiled: {reason}")),
                     Err(None) => {}

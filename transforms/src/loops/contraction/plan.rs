@@ -47,10 +47,12 @@ pub(super) struct Term {
     /// Their operands that are the same in every row, and those that are the same in every column.
     pub(super) packed: Vec<Value>,
     pub(super) broadcast: Vec<Value>,
-    /// Those of `broadcast` that are computed from what is loaded. A tile's rows work them out once for all panels.
+    /// Those of `broadcast` that are computed, or loaded with a stride. A tile's rows get them once for all panels.
     pub(super) staged: Vec<Value>,
     /// Whether neighbouring columns are read from neighbouring elements.
     pub(super) reads_along_columns: bool,
+    /// The same for rows, as in a transposed left operand.
+    pub(super) reads_along_rows: bool,
 }
 
 /// The code of the nest, by where it goes.
@@ -84,6 +86,14 @@ impl Contraction {
             }
         }
         Err(reason)
+    }
+
+    /// What every sum starts from, if that is all there is to do before its terms, and it has no subtotals.
+    pub(super) fn common_start(&self, module: &Module) -> Option<Value> {
+        let Sum::Carried { first, subtotal: None } = self.band.sum else { return None };
+        let start = self.band.loops[first].inits(module)[0];
+        (self.parts.start.ops().next().is_none() && !module.is_defined_inside(self.band.root().op(), start))
+            .then_some(start)
     }
 
     fn complete(module: &Module, band: Band, roles: Roles, term: Term, target: Target) -> Result<Self, Reason> {
@@ -184,21 +194,27 @@ fn classify(module: &Module, band: &Band, variance: &Variance, column: usize) ->
     // An outermost batch loop is as well left where it is.
     let is_regular = batch & 1 == 0 && with(outputs).all(|looped| looped.step == 1) && with(batch | rows).all(is_fixed);
 
+    let last_index = |op| Access::of(module, op)?.indices(module, op).last().copied();
+    let reads_along_columns = slice.ops().filter_map(last_index).any(|index| variance.of(index) & across != 0);
+    let follows_rows = |index| variance.of(index) & rows != 0 && variance.of(index) & !outputs == 0;
+    let is_strided = |op| {
+        module.kind(op) == memref::LOAD && levels_of(op) & !outputs != 0 && last_index(op).is_some_and(follows_rows)
+    };
+    let reads_along_rows = slice.ops().any(is_strided);
     let is_costly = |&value: &Value| {
-        let is_computed = module.defining_op(value).is_some_and(|op| module.kind(op) != memref::LOAD);
+        let is_computed =
+            module.defining_op(value).is_some_and(|op| module.kind(op) != memref::LOAD || reads_along_rows);
         is_computed
             && module.ty(value) != Type::I1
             && variance.of(value) & rows != 0
             && variance.of(value) & !outputs != 0
     };
     let staged = broadcast.iter().copied().filter(is_costly).collect();
-    let last_index = |op| Access::of(module, op)?.indices(module, op).last().copied();
-    let reads_along_columns = slice.ops().filter_map(last_index).any(|index| variance.of(index) & across != 0);
     (is_contraction && is_regular && restarts_alike && !reduction.is_empty()).then(|| {
         let (batch, rows, column) = (with(batch).collect(), with(rows).collect(), band.loops[column]);
         (
             Roles { batch, rows, column, columns, reduction },
-            Term { ops, packed, broadcast, staged, reads_along_columns },
+            Term { ops, packed, broadcast, staged, reads_along_columns, reads_along_rows },
         )
     })
 }
@@ -222,6 +238,7 @@ fn shape(module: &Module, band: &Band, roles: &Roles, term: &Term) -> Option<Sha
         sum_bits,
         packed: term.packed.len() as i64,
         broadcast: loaded.count() as i64,
+        is_staged: !term.staged.is_empty(),
     })
 }
 

@@ -129,19 +129,18 @@ impl Tests {
         length
     }
 
-    /// That tiling pays for these rows, columns and terms of each sum, and that its scratch memory is bounded.
-    pub(super) fn pays(
-        &mut self,
-        rewriter: &mut Rewriter<'_>,
-        [rows, columns, depth]: [Value; 3],
-        inner_depth: Value,
-        scale: &Scale,
-    ) {
+    /// That tiling pays for these rows, columns and terms of each sum.
+    pub(super) fn pays(&mut self, rewriter: &mut Rewriter<'_>, [rows, columns, depth]: [Value; 3], scale: &Scale) {
         let terms = compute::product(rewriter, &[rows, columns, depth]);
-        let least = [scale.min_rows, scale.min_columns, scale.min_depth, scale.min_terms, 1];
-        for (size, least) in [rows, columns, depth, terms, inner_depth].into_iter().zip(least) {
+        let least = [scale.min_rows, scale.min_columns, scale.min_depth, scale.min_terms];
+        for (size, least) in [rows, columns, depth, terms].into_iter().zip(least) {
             self.at_least(rewriter, size, least);
         }
+    }
+
+    /// That the scratch memory is bounded.
+    pub(super) fn has_room(&mut self, rewriter: &mut Rewriter<'_>, inner_depth: Value) {
+        self.at_least(rewriter, inner_depth, 1);
         let most = arith::index(rewriter, tiles::MAX_INNER_DEPTH);
         self.compare(rewriter, IntPredicate::Sle, inner_depth, most);
     }

@@ -24,7 +24,7 @@ use crate::rewrite::compute;
 use crate::rewrite::versions::Versions;
 
 /// Past this many ops, the body hides the cost of starting a row, and a second copy of it is not worth its time.
-const MAX_OPS: usize = 24;
+pub(super) const MAX_OPS: usize = 24;
 
 pub(super) struct Collapse {
     /// From the outermost in.
@@ -191,7 +191,7 @@ fn flat_loop(
 }
 
 /// `buffer` with its last `count` dimensions as one.
-fn flat_view(rewriter: &mut Rewriter<'_>, buffer: Value, count: usize) -> Value {
+pub(super) fn flat_view(rewriter: &mut Rewriter<'_>, buffer: Value, count: usize) -> Value {
     let mut ty = rewriter.as_memref(rewriter.ty(buffer)).expect("the buffer has a layout").clone();
     let (rank, kept) = (ty.shape.len(), ty.shape.len() - count);
     let size =

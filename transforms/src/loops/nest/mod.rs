@@ -14,6 +14,7 @@ mod collapse;
 mod jam;
 mod order;
 mod recurrence;
+mod short_rows;
 mod skew;
 mod tile;
 
@@ -27,6 +28,7 @@ use self::collapse::Collapse;
 use self::jam::Jam;
 use self::order::Interchange;
 use self::recurrence::Recurrences;
+use self::short_rows::ShortRows;
 use self::tile::Tiling;
 use crate::analysis::counted::{Counted, is_innermost, is_loop, obstacle, outer_loops};
 use crate::analysis::dependence::Reason;
@@ -84,6 +86,9 @@ impl VectorizeLoops {
         let versions = &mut nest;
         for inner in innermost_loops(cx, versions) {
             if !take(cx, versions, inner, |module, _, inner| Ok(Collapse::plan(module, inner))) {
+                take(cx, versions, inner, |module, versions, inner| {
+                    Ok(ShortRows::plan(module, versions, inner, target))
+                });
                 take(cx, versions, inner, |module, _, inner| Interchange::plan(module, inner));
                 take(cx, versions, inner, |module, _, inner| Tiling::plan(module, inner, target));
                 take(cx, versions, inner, |module, versions, inner| {

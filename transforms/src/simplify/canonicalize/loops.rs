@@ -2,7 +2,7 @@
 
 use tightloop_interfaces::Loop;
 use tightloop_ir::dialect::{arith, scf};
-use tightloop_ir::{Block, Op, Rewriter, Type, Value};
+use tightloop_ir::{Definition, Op, Rewriter, Type, Value};
 
 use super::{Rewritten, is_true, replace};
 use crate::analysis::ops::yielded;
@@ -84,34 +84,18 @@ pub(super) fn simplify_while(rewriter: &mut Rewriter<'_>, op: Op) -> Rewritten {
         if !rewriter.is_defined_inside(op, forwarded) {
             receivers.into_iter().for_each(|receiver| rewriter.replace_uses(receiver, forwarded));
         }
-        if !receivers.iter().any(|&receiver| rewriter.is_used(receiver)) {
-            erase_yielded(rewriter, before, 1 + position);
-            rewriter.erase_argument(after, position);
-            rewriter.erase_result(op, position);
-        }
     }
     for position in (0..rewriter.operands(op).len()).rev() {
         let (init, carried) = (rewriter.operand(op, position), rewriter.arguments(before)[position]);
         let next = yielded(rewriter, after)[position];
-        let passed = rewriter.arguments(after).iter().position(|&argument| argument == next);
+        let passed = match rewriter.definition(next) {
+            Definition::Argument(block, position) if block == after => Some(position),
+            _ => None,
+        };
         if next == init || passed.is_some_and(|passed| yielded(rewriter, before)[1 + passed] == carried) {
             rewriter.replace_uses(carried, init);
         }
-        if !rewriter.is_used(carried) {
-            erase_yielded(rewriter, after, position);
-            erase_operand(rewriter, op, position);
-            rewriter.erase_argument(before, position);
-        }
     }
+    remove_dead_results(rewriter, op);
     None
-}
-
-fn erase_yielded(rewriter: &mut Rewriter<'_>, block: Block, position: usize) {
-    erase_operand(rewriter, rewriter.terminator(block), position);
-}
-
-fn erase_operand(rewriter: &mut Rewriter<'_>, op: Op, position: usize) {
-    let mut operands = rewriter.operands(op).to_vec();
-    operands.remove(position);
-    rewriter.set_operands(op, &operands);
 }
