@@ -86,7 +86,7 @@ func.func @pack(%n: index, %limit: i32, %x: memref<?xi32>) -> i64 {
 // check: @interleave
 // check: vector.store
 // check-not: vector.store
-// check: return
+// check: scf.for
 func.func @interleave(%n: index, %x: memref<?xi8>, %y: memref<?xi8>, %out: memref<777xi8>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -8,7 +8,7 @@ use crate::support::differential::inputs::{LENGTH, MAX_N};
 
 impl Writer {
     pub(super) fn idiom(&mut self) {
-        let kind = self.random.below(13);
+        let kind = self.random.below(14);
         line!(self, "// idiom {kind}");
         self.depth += 2;
         match kind {
@@ -21,6 +21,7 @@ impl Writer {
             8 => self.records(),
             9 => self.read_bits(),
             10 | 11 => self.widened_arithmetic(),
+            12 => self.stepped_transfers(),
             _ => self.write_bits(),
         }
         self.depth -= 2;
@@ -113,6 +114,27 @@ impl Writer {
         };
         line!(self, "scf.yield {next} : index\n}}");
         self.keep_scalar(&end, &ty);
+    }
+
+    /// A vector for each step, from and to views whose ends need not be the loop's.
+    fn stepped_transfers(&mut self) {
+        let source = self.whole_array(false);
+        let target = self.array(source.element, |array| array.is_whole() && array.is_writable);
+        if source.element != target.element || source.element == "i1" {
+            return;
+        }
+        let (element, view) = (source.element, format!("memref<?x{}, strided<[1]>>", source.element));
+        let [from, to] = [source, target].map(|array| {
+            let extra = self.random.pick(&[0, 0, 3, 20]);
+            let size = self.with_number("addi", "%n", extra, &Type::scalar("index"));
+            op!(self, "memref.subview {}[0] [{size}] [1] : {} to {view}", array.name, array.ty())
+        });
+        let (lanes, padding) = (self.random.pick(&[3, 4, 8]), self.number(&Type::scalar(element), 1));
+        let (start, step) = (self.random.pick(&[0, 0, 2]), self.random.pick(&[lanes, lanes, lanes - 1, lanes + 1]));
+        let (start, step, counter) = (self.index_constant(start), self.index_constant(step), self.name());
+        line!(self, "scf.for {counter} = {start} to %n step {step} {{");
+        let read = op!(self, "vector.transfer_read {from}[{counter}], {padding} : {view}, vector<{lanes}x{element}>");
+        line!(self, "vector.transfer_write {read}, {to}[{counter}] : vector<{lanes}x{element}>, {view}\n}}");
     }
 
     /// `y * width + x` in `i32`, where the product may wrap and come back.

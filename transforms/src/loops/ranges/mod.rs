@@ -10,12 +10,14 @@
 
 mod crossing;
 mod interior;
+mod steps;
 
 use tightloop_ir::dialect::LoopHints;
 use tightloop_ir::{Diagnostic, Mapping, Rewriter, Value};
 
 use self::crossing::Crossing;
 use self::interior::Interior;
+use self::steps::WholeSteps;
 use crate::analysis::counted::{Counted, loops_in, obstacle};
 use crate::analysis::ops::is_at_most;
 use crate::{Pass, PassContext, Target};
@@ -46,6 +48,13 @@ impl Pass for SplitRanges {
     fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
         let least = if self.target.is_miniature() { 4 } else { MIN_TRIPS };
         for op in loops_in(cx, cx.root()).into_iter().rev() {
+            let is_stepping = |looped: &Counted| looped.step > 1 && is_at_most(cx, op, MAX_OPS);
+            let stepping = (!cx.is_erased(op)).then(|| Counted::new(cx, op).filter(is_stepping)).flatten();
+            if let Some(steps) = stepping.and_then(|looped| WholeSteps::of(cx, looped)) {
+                cx.remark(op, "split, so that only its last step is masked");
+                steps.split_off(cx);
+                continue;
+            }
             let is_short =
                 |op| Counted::new(cx, op).and_then(|looped| looped.trips(cx)).is_some_and(|trips| trips < least);
             let is_fit =

@@ -89,7 +89,7 @@ impl Work {
         match pattern {
             _ if is_masked && !target.has_masked_access(bits) => self.per_lane += 4.0 * times,
             // No instruction gathers narrow lanes, so each index is taken out and each element put in.
-            AccessPattern::Indexed if bits < 32 => self.per_lane += 5.0 * times,
+            AccessPattern::Indexed if bits < 32 => self.per_lane += 6.0 * times,
             AccessPattern::Indexed if target.has_fast_gather(bits) => self.per_lane += 1.5 * times,
             AccessPattern::Indexed if is_masked => self.per_lane += 3.0 * times,
             AccessPattern::Fixed | AccessPattern::Forward => self.lane_bits += times * bits as f32,
