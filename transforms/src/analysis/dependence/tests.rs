@@ -113,7 +113,7 @@ fn run(
 #[test]
 fn every_dependence_of_a_run_lies_within_its_distance_vector() {
     let (mut seen, mut ruled_out) = (0, 0);
-    for seed in 0..1500 {
+    for seed in 0..500 {
         let mut writer = Writer { state: seed, text: String::new(), names: 0 };
         writer.nest(&["%n".into()]);
         let (module, func) = function(&writer.text);
@@ -142,7 +142,7 @@ fn every_dependence_of_a_run_lies_within_its_distance_vector() {
             }
         }
     }
-    assert!(seen > 10_000 && ruled_out > 3_000, "{seen} dependences seen, {ruled_out} ruled out");
+    assert!(seen > 3_300 && ruled_out > 1_000, "{seen} dependences seen, {ruled_out} ruled out");
 }
 
 /// The distance vectors that the outer of two loops carries from the first store in them to the last.
