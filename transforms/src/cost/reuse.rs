@@ -51,13 +51,14 @@ impl Reuse {
     }
 }
 
-/// How many rows `inner` reads from start to end in an iteration of `outer`, if those are known to be too many and too
+/// How many rows `inner` reads from start to end in an iteration of `outer`, if those are too many and too
 /// long for the near caches. It is 0 if `inner` also reads any other way, or has more to do than to wait for them.
 pub(crate) fn streams(module: &Module, outer: Counted, inner: Counted, target: Target) -> u32 {
     const MAX_OPS: usize = 12;
     let (min_row, min_elements) = if target.is_miniature() { (8, 64) } else { (512, 1 << 19) };
-    let is_large = |(rows, row): (u64, u64)| row >= min_row && rows.saturating_mul(row) >= min_elements;
-    if !outer.trips(module).zip(inner.trips(module)).is_some_and(is_large) || !is_at_most(module, inner.op(), MAX_OPS) {
+    let [first, last] = guess(module, &outer.induction_var(module).into());
+    let is_large = |row: u64| row >= min_row && row.saturating_mul((last - first + 1.0) as u64) >= min_elements;
+    if !inner.trips(module).is_some_and(is_large) || !is_at_most(module, inner.op(), MAX_OPS) {
         return 0;
     }
     let (along, across) = (Reuse::along(module, inner, inner), Reuse::along(module, outer, inner));
