@@ -66,7 +66,8 @@ def results(count: int) -> str:
     places = "".join(f"%k{k} = arith.constant {k} : index\n" for k in range(count))
     values, types = ", ".join(f"%v{k}" for k in range(count)), ", ".join(["f32"] * count)
     yes, no = (
-        "".join(f"%v{k} = memref.load {array}[%k{k}] : {ARRAY}\n" for k in range(count)) + f"scf.yield {values} : {types}"
+        "".join(f"%v{k} = memref.load {array}[%k{k}] : {ARRAY}\n" for k in range(count))
+        + f"scf.yield {values} : {types}"
         for array in ("%x", "%y")
     )
     stores = "".join(f"memref.store %r#{k}, %y[%k{k}] : {ARRAY}\n" for k in range(count))

@@ -53,7 +53,12 @@ def conjugate_gradients() -> Program:
             image = 4.5 * direction - jnp.pad(direction[1:], (0, 1)) - jnp.pad(direction[:-1], (1, 0))
             length = error / (direction @ image)
             residual = residual - length * image
-            return x + length * direction, residual, residual + residual @ residual / error * direction, residual @ residual
+            return (
+                x + length * direction,
+                residual,
+                residual + residual @ residual / error * direction,
+                residual @ residual,
+            )
 
         return jax.lax.while_loop(lambda state: state[3] > 1e-20, step, (0 * b, b, b, b @ b))[0]
 
@@ -65,7 +70,11 @@ def mandelbrot() -> Program:
         def step(_: Any, state: Any) -> Any:
             x, y, steps = state
             inside = x * x + y * y < 4
-            return jnp.where(inside, x * x - y * y + xs, x), jnp.where(inside, 2 * x * y + ys[:, None], y), steps + inside
+            return (
+                jnp.where(inside, x * x - y * y + xs, x),
+                jnp.where(inside, 2 * x * y + ys[:, None], y),
+                steps + inside,
+            )
 
         zeros = jnp.zeros((200, 300))
         return jax.lax.fori_loop(0, 20, step, (zeros, zeros, zeros.astype(jnp.int32)))[2]

@@ -1,15 +1,10 @@
 //! Sums of products: matrix products and their generalization.
 
-use tightloop_ir::{Builder, Expr, FastMath, Type};
+use tightloop_ir::{FastMath, Type};
 
 use super::Lazy;
-use super::reduce::{at_least_single, interleave};
-use crate::{Extent, LoopEmitter, Shape};
-
-/// How many products in a row are added in `f32` before their sum joins the total, which keeps the terms of a long sum
-/// from drowning in it. A sum that is known to have no more than [`UNBLOCKED`] terms does without.
-const BLOCK: usize = 256;
-const UNBLOCKED: usize = 1024;
+use super::reduce::{at_least_single, interleave, sum_in_blocks};
+use crate::Extent;
 
 /// Contractions.
 impl<'k> Lazy<'k> {
@@ -82,26 +77,4 @@ impl<'k> Lazy<'k> {
             product.typed(ty).cast(self.element_type())
         })
     }
-}
-
-/// A sum of type `ty` over every index of `extents`. `add_term` gets an index and the sum so far, and gives the next.
-pub(super) fn sum_in_blocks<'k>(
-    b: Builder<'k>,
-    extents: &[Extent<'k>],
-    ty: Type,
-    add_term: impl FnOnce(&[Expr<'k>], Expr<'k>) -> Expr<'k>,
-) -> Expr<'k> {
-    let zero = b.constant(ty, 0);
-    let count = extents.iter().try_fold(1usize, |count, extent| count.checked_mul(extent.as_static()?));
-    let is_long = ty == Type::F32 && count.is_none_or(|count| count > UNBLOCKED);
-    let Some((last, outer)) = extents.split_last().filter(|_| is_long) else {
-        return LoopEmitter::new(b, Shape::from(extents)).fold(zero, |index, sum| add_term(index, sum));
-    };
-    let end = last.expr(b);
-    LoopEmitter::new(b, Shape::from(outer)).fold(zero, |outer, total| {
-        b.range(0, end).step(BLOCK).fold(total, |start, total| {
-            let terms = b.range(start, (start + BLOCK).smin(end));
-            total + terms.fold(zero, |last, sum| add_term(&[outer, &[last][..]].concat(), sum))
-        })
-    })
 }

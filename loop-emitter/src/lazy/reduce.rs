@@ -1,14 +1,18 @@
 //! What makes fewer elements of more: reductions along dimensions, and compaction by a predicate.
 
-use tightloop_ir::{Expr, FastMath, Operand, Outcome, Type};
+use tightloop_ir::{Builder, Expr, FastMath, Operand, Outcome, Type};
 
-use super::contract::sum_in_blocks;
 use super::elementwise::Class;
 use super::{KernelBuilder, Lazy, Origin};
 use crate::{Extent, Index, LoopEmitter, Shape};
 
 /// So few terms lose too little in `f32` to be worth adding in `f64`.
 const SHORT_SUM: usize = 256;
+
+/// How many products in a row are added in `f32` before their sum joins the total, which keeps the terms of a long sum
+/// from drowning in it. A sum that is known to have no more than [`UNBLOCKED`] terms does without.
+const BLOCK: usize = 256;
+const UNBLOCKED: usize = 1024;
 
 /// Reductions. Each drops the dimensions `dims`; [`Lazy::insert_dim`] puts one back for broadcasting.
 impl<'k> Lazy<'k> {
@@ -148,6 +152,28 @@ impl<'k> Lazy<'k> {
             _ => [b.constant(ty, least as i64), b.constant(ty, most as u64)],
         }
     }
+}
+
+/// A sum of type `ty` over every index of `extents`. `add_term` gets an index and the sum so far, and gives the next.
+pub(super) fn sum_in_blocks<'k>(
+    b: Builder<'k>,
+    extents: &[Extent<'k>],
+    ty: Type,
+    add_term: impl FnOnce(&[Expr<'k>], Expr<'k>) -> Expr<'k>,
+) -> Expr<'k> {
+    let zero = b.constant(ty, 0);
+    let count = extents.iter().try_fold(1usize, |count, extent| count.checked_mul(extent.as_static()?));
+    let is_long = ty == Type::F32 && count.is_none_or(|count| count > UNBLOCKED);
+    let Some((last, outer)) = extents.split_last().filter(|_| is_long) else {
+        return LoopEmitter::new(b, Shape::from(extents)).fold(zero, |index, sum| add_term(index, sum));
+    };
+    let end = last.expr(b);
+    LoopEmitter::new(b, Shape::from(outer)).fold(zero, |outer, total| {
+        b.range(0, end).step(BLOCK).fold(total, |start, total| {
+            let terms = b.range(start, (start + BLOCK).smin(end));
+            total + terms.fold(zero, |last, sum| add_term(&[outer, &[last][..]].concat(), sum))
+        })
+    })
 }
 
 /// `f32` for the floats that are narrower, and any other type as it is.

@@ -8,7 +8,6 @@ use tightloop_ir::{InsertionPoint, Module, Op, Rewriter, Type, Value};
 use super::bounds::{form, loop_of};
 use super::cost;
 use super::indices::Indices;
-use super::strips::Sliding;
 use crate::stage::{BY_EXTENT, few_indices};
 
 #[derive(Default)]
@@ -32,6 +31,15 @@ pub(super) struct Nests {
     /// The loops around a reduction for each element. The optimizer runs their iterations together, unless they share a
     /// temporary.
     pub(super) contracting: HashSet<Op>,
+}
+
+/// The windows that one loop slides.
+#[derive(Default)]
+pub(super) struct Sliding {
+    /// Each test of whether the counter has its first value.
+    pub(super) first_trips: Vec<Op>,
+    /// The most rows that an iteration takes over from the one before.
+    pub(super) overlap: i64,
 }
 
 #[derive(Clone, Copy)]

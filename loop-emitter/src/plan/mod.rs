@@ -2,14 +2,11 @@
 //!
 //! It goes from the last stage to the first. So when it comes to a stage, all that reads it is loops already, and it
 //! has only to look at where the reads stand (`sites`), to weigh what inlining would repeat against what storing would
-//! move (`choice`), and to emit the one or the other (`lower`). It knows no target, and leaves the order of loops within
-//! a nest to the optimizer.
+//! move (`choice`), and to emit the one or the other (`lower`). Then `nests` uses what it knows of the loops that it has
+//! made. It knows no target, and leaves tiles and vectors to the optimizer.
 
-mod batches;
-mod borders;
 mod bounds;
 mod choice;
-mod columns;
 mod copy;
 mod cost;
 mod hazards;
@@ -17,18 +14,12 @@ mod indices;
 mod invariants;
 mod loops;
 mod lower;
-mod masks;
-mod merge;
-mod outputs;
-mod reductions;
+mod nests;
 mod seams;
 mod sites;
 mod storage;
-mod strips;
 mod summary;
-mod temporaries;
 
-use tightloop_interfaces::{is_effect_free, is_speculatable};
 use tightloop_ir::dialect::func::Func;
 use tightloop_ir::{Diagnostic, DiagnosticKind, Op, Rewriter};
 
@@ -36,6 +27,7 @@ use crate::stage::{Dialect, Stage, TOTAL};
 use indices::Indices;
 use loops::Nests;
 use lower::Lowering;
+use nests::Freedom;
 use summary::{Purity, Summaries};
 
 /// The ops that inlining may make: this many, and this many more for each op of the program. Only stages that cannot
@@ -79,33 +71,12 @@ pub(crate) fn plan(rewriter: &mut Rewriter<'_>, dialect: Dialect, func: Func) ->
             ));
         }
     }
-    if are_all_pure {
-        merge::merge_all(rewriter, &lowering.nests);
-        borders::split_all(rewriter, dialect, &mut lowering.indices, &lowering.nests);
-    }
-    lowering.nests.sliding.iter().for_each(|(looped, windows)| windows.cut(rewriter, *looped));
-    outputs::adopt_temporaries(rewriter, func);
-    remove_unused_arithmetic(rewriter, func);
-    temporaries::manage(rewriter, func, &lowering.nests);
-    // These change which fault comes first, or whether one comes from an element that is masked out.
-    if are_all_pure && !stages.iter().any(|&stage| summaries.get(stage).may_fault) {
-        reductions::share_loops(rewriter, func);
-        batches::cut_all(rewriter, func, &lowering.nests);
-        columns::go_by_rows(rewriter, &lowering.nests);
-        masks::split_all(rewriter, &mut lowering.indices, func, &lowering.nests);
-    }
+    let may_fault = stages.iter().any(|&stage| summaries.get(stage).may_fault);
+    let freedom = match (are_all_pure, may_fault) {
+        (false, _) => Freedom::None,
+        (true, true) => Freedom::Reorder,
+        (true, false) => Freedom::Skip,
+    };
+    nests::improve(rewriter, dialect, &mut lowering.indices, &lowering.nests, func, freedom);
     Ok(())
-}
-
-/// Simplifying an index leaves the ops of its old form behind.
-fn remove_unused_arithmetic(rewriter: &mut Rewriter<'_>, func: Func) {
-    for op in rewriter.post_order(func.op()).into_iter().rev() {
-        let results = rewriter.results(op);
-        if rewriter.is_erased(op) || results.is_empty() || results.iter().any(|&result| rewriter.is_used(result)) {
-            continue;
-        }
-        if is_effect_free(rewriter, op) && is_speculatable(rewriter, op) {
-            rewriter.erase(op);
-        }
-    }
 }

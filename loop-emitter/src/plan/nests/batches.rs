@@ -17,9 +17,9 @@ use tightloop_ir::dialect::func::{self, Func};
 use tightloop_ir::dialect::{arith, memref, scf};
 use tightloop_ir::{Module, Op, Rewriter, Value};
 
-use super::bounds::form;
-use super::cost;
-use super::loops::{Nests, open_loop, unit_range};
+use crate::plan::bounds::form;
+use crate::plan::cost;
+use crate::plan::loops::{Nests, open_loop, unit_range};
 
 /// What one step may touch of a block, and of a state that is left whole.
 const BLOCK_BYTES: f64 = 16384.0;

@@ -16,11 +16,11 @@ use tightloop_interfaces::is_speculatable;
 use tightloop_ir::dialect::{arith, memref, scf};
 use tightloop_ir::{Layout, Mapping, Module, NewOp, Op, Rewriter, Type, Value};
 
-use super::bounds::form;
-use super::cost;
-use super::indices::counters_in;
-use super::loops::{Nests, open_loop, unit_range};
 use super::reductions::{loads_in, only_reads};
+use crate::plan::bounds::form;
+use crate::plan::cost;
+use crate::plan::indices::counters_in;
+use crate::plan::loops::{Nests, open_loop, unit_range};
 
 /// A smaller matrix stays in the near caches, where results are best kept in registers.
 const MIN_ELEMENTS: f64 = 65536.0;

@@ -11,11 +11,11 @@ use tightloop_ir::dialect::LoopHints;
 use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::{Mapping, Module, Op, Rewriter, Type, Value};
 
-use super::bounds::form;
-use super::copy::Copier;
-use super::cost;
-use super::indices::{Indices, counters_in};
-use super::loops::{Nests, open_loop, unit_range};
+use crate::plan::bounds::form;
+use crate::plan::copy::Copier;
+use crate::plan::cost;
+use crate::plan::indices::{Indices, counters_in};
+use crate::plan::loops::{Nests, open_loop, unit_range};
 use crate::stage::Dialect;
 
 /// The borders run on scalars, so they may be no more than this share of a row.

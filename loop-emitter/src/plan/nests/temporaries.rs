@@ -6,7 +6,7 @@ use tightloop_ir::dialect::func::Func;
 use tightloop_ir::dialect::{memref, scf};
 use tightloop_ir::{InsertionPoint, Module, NewOp, Op, Rewriter, Value};
 
-use super::loops::{Nests, Scope};
+use crate::plan::loops::{Nests, Scope};
 use crate::stage::TEMPORARY;
 
 /// A temporary of up to this many elements is on the stack, from where the optimizer can take it into registers.

@@ -15,11 +15,11 @@ use tightloop_ir::dialect::func::Func;
 use tightloop_ir::dialect::{LoopHints, memref, scf};
 use tightloop_ir::{InsertionPoint, Mapping, Module, Op, Rewriter, Type, Value};
 
-use super::bounds::form;
-use super::cost;
-use super::indices::Indices;
-use super::loops::{Nests, unit_range};
 use super::reductions::{Combiner, loads_in, only_reads};
+use crate::plan::bounds::form;
+use crate::plan::cost;
+use crate::plan::indices::Indices;
+use crate::plan::loops::{Nests, unit_range};
 
 /// A longer body is not copied.
 const MAX_OPS: usize = 160;

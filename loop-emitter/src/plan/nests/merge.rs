@@ -6,8 +6,8 @@ use tightloop_interfaces::{is_effect_free, is_speculatable};
 use tightloop_ir::dialect::{arith, memref, scf};
 use tightloop_ir::{InsertionPoint, Module, Op, Rewriter, Value};
 
-use super::loops::Nests;
 use super::temporaries::is_temporary;
+use crate::plan::loops::Nests;
 
 /// Past these, a loop runs out of registers for its values or for its addresses.
 const MAX_OPS: usize = 160;

@@ -6,8 +6,8 @@ use tightloop_ir::dialect::func::Func;
 use tightloop_ir::dialect::{arith, memref, scf};
 use tightloop_ir::{Block, FastMath, InsertionPoint, Module, Op, Rewriter, Type, Value};
 
-use super::bounds::form;
-use super::cost;
+use crate::plan::bounds::form;
+use crate::plan::cost;
 
 /// With more running results than this, their vectors no longer fit the registers.
 const MAX_SHARED: usize = 4;
