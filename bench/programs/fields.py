@@ -97,7 +97,7 @@ def viterbi() -> Program:
 def unsharp_mask() -> Program:
     def sharpen(rgb: Any) -> Any:
         taps, wide = [0.06, 0.24, 0.4, 0.24, 0.06], jnp.pad(rgb, ((2, 2), (2, 2), (0, 0)), mode="reflect")
-        down = sum(tap * wide[at : at + 720] for at, tap in enumerate(taps))
+        down: Any = sum(tap * wide[at : at + 720] for at, tap in enumerate(taps))
         soft = sum(tap * down[:, at : at + 1280] for at, tap in enumerate(taps))
         return jnp.clip(2 * rgb - soft, 0, 1)
 

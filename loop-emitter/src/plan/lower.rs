@@ -114,7 +114,8 @@ impl Lowering {
             self.nests.contracting.extend(site.loops(rewriter));
         }
         rewriter.before(site.at.0);
-        self.element(rewriter, stage, &site.at.index(rewriter).to_vec(), site.is_in_bounds)
+        let index = site.at.index(rewriter).to_vec();
+        self.element(rewriter, stage, &index, site.is_in_bounds)
     }
 
     fn inline(
@@ -160,7 +161,8 @@ impl Lowering {
         for site in sites {
             let elements = known.entry(&site.index).or_insert_with(|| {
                 rewriter.before(stage.op());
-                self.element(rewriter, stage, &site.at.index(rewriter).to_vec(), true)
+                let index = site.at.index(rewriter).to_vec();
+                self.element(rewriter, stage, &index, true)
             });
             answer(rewriter, site, elements);
         }
