@@ -21,7 +21,8 @@ struct Contents {
     clock: u64,
 }
 
-/// A module's text without locations, and the address of its registry if that defines ops of its own.
+/// A module's text without locations, and the address of its registry if that defines ops of its own. That of the
+/// front ends counts only for a module that uses it.
 type Key = (String, usize);
 
 struct Entry {
@@ -40,12 +41,15 @@ impl Cache {
     pub(crate) fn get_or_compile(
         &self,
         mut module: Module,
+        front_ends: &Arc<Registry>,
         compile: impl FnOnce(Module) -> Result<Program, Diagnostic>,
     ) -> Result<Program, Diagnostic> {
         // Only valid IR is sure to be told apart by its text.
         module.verify()?;
         let registry = module.registry().clone();
-        let is_extended = registry.defs().count() > OpKind::builtins().count();
+        let is_builtin = |op| module.kind(op).builtin_def().is_some();
+        let is_plain_text = Arc::ptr_eq(&registry, front_ends) && module.walk(module.root()).all(is_builtin);
+        let is_extended = !is_plain_text && registry.defs().count() > OpKind::builtins().count();
         let key = (module.to_string(), if is_extended { Arc::as_ptr(&registry).addr() } else { 0 });
         let places = Places::take(&mut module);
         if let Some(entry) = self.lock().get(&key) {

@@ -75,7 +75,7 @@ impl Jit {
     pub fn compile_program(&self, module: Module) -> Result<Program, Diagnostic> {
         let compile = |module| self.backend.compile(&self.lower(module)?);
         match &self.cache {
-            Some(cache) => guarded("compiling", || cache.get_or_compile(module, compile)),
+            Some(cache) => guarded("compiling", || cache.get_or_compile(module, &default_registry(), compile)),
             None => compile(module),
         }
     }

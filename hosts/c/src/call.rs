@@ -3,7 +3,7 @@
 use tightloop::{DynArg, OwnedArray, Param, TrapKind};
 
 use crate::array::{View, dtype_of, element_of, tl_array};
-use crate::error::{Outcome, handle_of, status_of, tl_error, tl_status};
+use crate::error::{Outcome, free_handle, handle_of, status_of, tl_error, tl_status};
 use crate::kernel::tl_kernel;
 use crate::pointers;
 
@@ -142,5 +142,5 @@ pub unsafe extern "C" fn tl_results_get(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tl_results_free(results: *mut tl_results) {
     // SAFETY: the caller's promise.
-    unsafe { pointers::free(results) }
+    unsafe { free_handle(results) }
 }

@@ -7,8 +7,6 @@ use std::ptr;
 use tightloop::ir::Position;
 use tightloop::{Diagnostic, DiagnosticKind, Trap, TrapKind, formula};
 
-use crate::pointers;
-
 /// How a function has ended.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -108,6 +106,14 @@ pub(crate) unsafe fn handle_of<T>(error: *mut *mut tl_error, work: impl FnOnce()
     unsafe { guarded(error, work) }.map_or(ptr::null_mut(), |value| Box::into_raw(value.into()))
 }
 
+/// Frees what [`handle_of`] has made.
+pub(crate) unsafe fn free_handle<T>(handle: *mut T) {
+    if !handle.is_null() {
+        // SAFETY: every handle is a box, and the caller gives this one up.
+        drop(unsafe { Box::from_raw(handle) });
+    }
+}
+
 /// The sort of error; `TL_OK` for null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tl_error_status(error: *const tl_error) -> tl_status {
@@ -140,5 +146,5 @@ pub unsafe extern "C" fn tl_error_column(error: *const tl_error) -> u32 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tl_error_free(error: *mut tl_error) {
     // SAFETY: the caller's promise.
-    unsafe { pointers::free(error) }
+    unsafe { free_handle(error) }
 }

@@ -6,7 +6,7 @@ use tightloop::formula::{DType, Formula, Operand};
 use tightloop::{Jit, Kernel, Param};
 
 use crate::array::{check_rank, dtype_of, element_of};
-use crate::error::{Outcome, c_string, handle_of, status_of, tl_error, tl_status};
+use crate::error::{Outcome, c_string, free_handle, handle_of, status_of, tl_error, tl_status};
 use crate::pointers;
 
 /// A size or a rank that a kernel leaves open.
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tl_jit_new(threads: usize, memory_limit: usize, error: 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tl_jit_free(jit: *mut tl_jit) {
     // SAFETY: the caller's promise.
-    unsafe { pointers::free(jit) }
+    unsafe { free_handle(jit) }
 }
 
 /// Compiles the one public function of a text of MLIR or StableHLO. It returns null on an error.
@@ -196,5 +196,5 @@ pub unsafe extern "C" fn tl_kernel_parameter(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tl_kernel_free(kernel: *mut tl_kernel) {
     // SAFETY: the caller's promise.
-    unsafe { pointers::free(kernel) }
+    unsafe { free_handle(kernel) }
 }

@@ -37,11 +37,3 @@ pub(crate) unsafe fn write<T>(pointer: *mut T, value: T, name: &str) -> Outcome 
     // SAFETY: the caller's promise. What is there need not be initialized.
     (!pointer.is_null()).then(|| unsafe { pointer.write(value) }).ok_or_else(|| null(name))
 }
-
-/// Frees a handle.
-pub(crate) unsafe fn free<T>(handle: *mut T) {
-    if !handle.is_null() {
-        // SAFETY: every handle is a box, and the caller gives this one up.
-        drop(unsafe { Box::from_raw(handle) });
-    }
-}

@@ -92,9 +92,10 @@ impl Weigher<'_> {
         }
         if matches!(storage.fill, Fill::Nest(_)) {
             storage.fill = match self.filling_site(&storage) {
-                Some(position) => Fill::Site(position),
-                None if may_fault => Fill::Nest(finder.conditions_of_whole_read()?),
-                None => storage.fill,
+                // Filled by its only reader, it would be as good as inline, which a user who asks does not want.
+                Some(position) if may_fault || asked.is_none() || finder.sites.len() > 1 => Fill::Site(position),
+                _ if may_fault => Fill::Nest(finder.conditions_of_whole_read()?),
+                _ => storage.fill,
             };
         }
         Some(Choice::Store(storage))
