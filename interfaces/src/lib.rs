@@ -24,7 +24,7 @@ pub use subset::{Subset, SubsetExtraction, SubsetInsertion};
 #[doc(hidden)]
 pub use {
     effects::own_effects,
-    speculation::{is_in_bounds, is_speculatable_alone},
+    speculation::{is_in_bounds, is_pure, is_speculatable_alone},
 };
 
 /// Shared with tightloop's other crates. Not part of the public API: any release may change it.

@@ -6,8 +6,8 @@ use tightloop_ir::{
     AffineExpr, AffineOp, DYNAMIC, Definition, Interface, Layout, MemRefType, Module, Op, Traits, Value,
 };
 
-use crate::Loop;
 use crate::index::Interval;
+use crate::{Loop, is_effect_free};
 
 /// How an op from another crate says that it is safe on the operands that it has. An op that is safe on all operands
 /// has [`Traits::SPECULATABLE`] instead.
@@ -21,6 +21,11 @@ impl Interface for dyn Speculation {}
 /// Whether `op` and every op in it can neither fault nor run for ever, wherever its operands are in scope.
 pub fn is_speculatable(module: &Module, op: Op) -> bool {
     module.walk(op).all(|inner| is_speculatable_alone(module, inner))
+}
+
+/// Whether `op` may run anywhere that its operands are in scope, or not at all: it has no effect and cannot fault.
+pub fn is_pure(module: &Module, op: Op) -> bool {
+    is_effect_free(module, op) && is_speculatable(module, op)
 }
 
 /// [`is_speculatable`], without looking at the ops in the regions of `op`.
