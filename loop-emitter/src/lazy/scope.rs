@@ -1,6 +1,6 @@
 //! An array is a Rust value, and may outlive the closure that made it. Its stage then moves out to where it is used.
 
-use tightloop_interfaces::{is_effect_free, is_speculatable};
+use tightloop_interfaces::is_pure;
 use tightloop_ir::{InsertionPoint, Op, Rewriter, Value};
 
 use crate::stage::Dialect;
@@ -27,9 +27,7 @@ pub(super) fn move_out_of(rewriter: &mut Rewriter<'_>, dialect: Dialect, value: 
             pending.pop();
             continue;
         }
-        let is_movable = |&op: &Op| {
-            rewriter.kind(op) == dialect.map || is_effect_free(rewriter, op) && is_speculatable(rewriter, op)
-        };
+        let is_movable = |&op: &Op| rewriter.kind(op) == dialect.map || is_pure(rewriter, op);
         let Some(op) = rewriter.defining_op(value).filter(is_movable) else { return false };
         let needed = rewriter.operands(op).iter().copied().chain(rewriter.captures(op));
         let inside = Vec::from_iter(needed.filter(|&needed| rewriter.is_defined_inside(statement, needed)));

@@ -1,5 +1,6 @@
 //! What things cost, in units of one addition on a vector's worth of elements, and how large the unknown is.
 
+use tightloop_interfaces::Machine;
 use tightloop_ir::dialect::{Mixed, arith, math, scf};
 use tightloop_ir::{Definition, Module, Op, Traits, Type, Value};
 
@@ -42,9 +43,10 @@ pub(super) fn work(module: &Module, op: Op) -> f64 {
         arith::DIVF | math::SQRT | math::RSQRT | math::FPOWI | math::IPOWI => 8.0,
         arith::REMF => 40.0,
         arith::BITCAST => 0.0,
-        math::ABSF | math::ABSI | math::COPYSIGN | math::FMA | math::CLAMPF | math::ISNAN | math::ISFINITE => 1.0,
-        math::FLOOR | math::CEIL | math::TRUNC | math::ROUNDEVEN => 1.0,
-        _ if module.name(op).starts_with("math.") => 20.0,
+        // What not every machine has an instruction for becomes a polynomial or a call.
+        _ if !Machine::default().is_native(module, op) && module.as_float(module.ty(module.result(op))).is_some() => {
+            20.0
+        }
         _ if is_addressing() || module.has_traits(op, Traits::TERMINATOR) => 0.0,
         _ => 1.0,
     }

@@ -1,7 +1,7 @@
 //! Moves each costly stage out of the loops that do not change it, so that it can be stored once for all their trips.
 
 use hashbrown::HashSet;
-use tightloop_interfaces::{is_effect_free, is_speculatable};
+use tightloop_interfaces::is_pure;
 use tightloop_ir::dialect::{memref, scf};
 use tightloop_ir::{InsertionPoint, Module, Op, Rewriter, Type};
 
@@ -29,7 +29,7 @@ fn worth_moving(module: &Module, dialect: Dialect, summaries: &Summaries, looped
     let can_move = |op| match dialect.stage(module, op).map(|stage| (stage.memref(module), summaries.get(stage))) {
         Some((Some(array), _)) => module.defined_by(array, memref::GET_GLOBAL).is_some(),
         Some((None, summary)) => summary.purity == Purity::Pure && !summary.may_fault,
-        None => !module.results(op).is_empty() && is_effect_free(module, op) && is_speculatable(module, op),
+        None => !module.results(op).is_empty() && is_pure(module, op),
     };
     // A mask is better seen through than stored.
     let is_costly =

@@ -1,5 +1,7 @@
 //! The loops that the planner makes, and what it has to remember of them.
 
+use std::collections::BTreeSet;
+
 use hashbrown::{HashMap, HashSet};
 use tightloop_interfaces::internal::{AffineForm, Term};
 use tightloop_ir::dialect::{LoopHints, Mixed, arith, scf};
@@ -13,7 +15,7 @@ use crate::stage::{BY_EXTENT, few_indices};
 #[derive(Default)]
 pub(super) struct Nests {
     /// The innermost loop of each nest that fills arrays. Its iterations may run in any order.
-    pub(super) fills: Vec<Op>,
+    pub(super) fills: BTreeSet<Op>,
     /// The other loops of those nests, and those that add rows to a window.
     pub(super) around_fills: HashSet<Op>,
     /// For the nest of each `stage.write`, one of its stores. It reads an element's inputs before it writes that element.
@@ -104,6 +106,32 @@ pub(super) fn open_loop(rewriter: &mut Rewriter<'_>, bounds: [Value; 3]) -> scf:
     let looped = scf::For::build(rewriter, bounds, &[], |_, _, _| Vec::new());
     rewriter.set_point(InsertionPoint::Before(rewriter.terminator(looped.body(rewriter))));
     looped
+}
+
+/// Makes a loop over blocks of `length` iterations of `members`, which have one range, and moves `statement` into it.
+/// The members, which are `statement` or lie in it, then run over one block.
+pub(super) fn cut_into_blocks(
+    rewriter: &mut Rewriter<'_>,
+    statement: Op,
+    members: &[scf::For],
+    length: i64,
+) -> scf::For {
+    rewriter.before(statement);
+    let range = [0, 1].map(|side| members[0].bounds(rewriter)[side]);
+    let known = range.map(|bound| form(rewriter, bound).as_constant());
+    let [lower, upper] = [0, 1].map(|side| known[side].map_or(range[side], |bound| arith::index(rewriter, bound)));
+    let step = arith::index(rewriter, length);
+    let blocks = open_loop(rewriter, [lower, upper, step]);
+    let start = blocks.induction_var(rewriter);
+    let next = arith::apply(rewriter, arith::ADDI, &[start, step]);
+    let are_whole = known[0].zip(known[1]).is_some_and(|(lower, upper)| upper % length == lower % length);
+    let end = if are_whole { next } else { arith::apply(rewriter, arith::MINSI, &[next, upper]) };
+    rewriter.move_op(statement, rewriter.point());
+    for member in members {
+        rewriter.set_operand(member.op(), 0, start);
+        rewriter.set_operand(member.op(), 1, end);
+    }
+    blocks
 }
 
 /// The bounds of `looped`, if it counts in `index` by 1.

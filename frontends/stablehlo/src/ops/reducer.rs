@@ -43,22 +43,21 @@ impl Reducer {
         Ok((inputs[0], Self::new(op, 0, inputs)?))
     }
 
+    /// The name of the op that it applies to its arguments, if that is all that it does.
+    fn only_op<'m>(&self, module: &'m Module) -> Option<&'m str> {
+        let op = module.defining_op(module.operand(module.terminator(self.block), 0))?;
+        let takes_all = module.arguments(self.block).iter().all(|argument| module.operands(op).contains(argument));
+        module.name(op).strip_prefix("stablehlo.").filter(|_| takes_all)
+    }
+
     /// Whether all that it does is to add two numbers.
     pub(super) fn is_sum(&self, module: &Module) -> bool {
-        let (arguments, returned) = (module.arguments(self.block), module.operands(module.terminator(self.block)));
-        let sum = module.defining_op(returned[0]).filter(|&op| module.name(op) == "stablehlo.add");
-        let adds_both = sum.is_some_and(|sum| arguments.iter().all(|argument| module.operands(sum).contains(argument)));
-        adds_both && self.elements[0] != Element::BOOLEAN
+        self.only_op(module) == Some("add") && self.elements[0] != Element::BOOLEAN
     }
 
     /// Whether all that it does is one op that takes its elements in any order.
     pub(super) fn is_commutative(&self, module: &Module) -> bool {
-        let (arguments, returned) = (module.arguments(self.block), module.operands(module.terminator(self.block)));
-        module.defining_op(returned[0]).is_some_and(|op| {
-            let name = module.name(op).trim_start_matches("stablehlo.");
-            matches!(name, "add" | "multiply" | "minimum" | "maximum" | "and" | "or" | "xor")
-                && arguments.iter().all(|argument| module.operands(op).contains(argument))
-        })
+        matches!(self.only_op(module), Some("add" | "multiply" | "minimum" | "maximum" | "and" | "or" | "xor"))
     }
 
     /// Whether all that it does is to give the later elements.

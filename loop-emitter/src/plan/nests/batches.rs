@@ -14,12 +14,12 @@ use hashbrown::HashMap;
 use tightloop_interfaces::internal::{AffineForm, attribute};
 use tightloop_interfaces::is_effect_free;
 use tightloop_ir::dialect::func::{self, Func};
-use tightloop_ir::dialect::{arith, memref, scf};
+use tightloop_ir::dialect::{memref, scf};
 use tightloop_ir::{Module, Op, Rewriter, Value};
 
 use crate::plan::bounds::form;
 use crate::plan::cost;
-use crate::plan::loops::{Nests, open_loop, unit_range};
+use crate::plan::loops::{Nests, cut_into_blocks, unit_range};
 
 /// What one step may touch of a block, and of a state that is left whole.
 const BLOCK_BYTES: f64 = 16384.0;
@@ -98,10 +98,7 @@ impl Batch {
 
     /// With blocks of one row the members give way to what is in them, which may be a batch again.
     fn cut(self, rewriter: &mut Rewriter<'_>) {
-        rewriter.before(self.steps.op());
-        let rows = form(rewriter, self.members[0].bounds(rewriter)[1]).constant();
-        let [zero, end, block] = [0, rows, self.block].map(|constant| arith::index(rewriter, constant));
-        let blocks = open_loop(rewriter, [zero, end, block]);
+        let blocks = cut_into_blocks(rewriter, self.steps.op(), &self.members, self.block);
         let remark = format!(
             "the rows of a loop's state go through all its steps {} at a time, since they are independent",
             self.block
@@ -109,15 +106,7 @@ impl Batch {
         let remark = rewriter.string_attr(&remark);
         rewriter.set_attribute(blocks.op(), attribute::PLAN, remark);
         let start = blocks.induction_var(rewriter);
-        let next = arith::apply(rewriter, arith::ADDI, &[start, block]);
-        let stop = if rows % self.block == 0 { next } else { arith::apply(rewriter, arith::MINSI, &[next, end]) };
-        rewriter.move_op(self.steps.op(), rewriter.point());
-        for member in self.members {
-            if self.block > 1 {
-                rewriter.set_operand(member.op(), 0, start);
-                rewriter.set_operand(member.op(), 1, stop);
-                continue;
-            }
+        for member in self.members.into_iter().filter(|_| self.block == 1) {
             let body = member.body(rewriter);
             rewriter.erase(rewriter.terminator(body));
             rewriter.before(member.op());

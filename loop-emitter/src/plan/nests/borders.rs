@@ -4,6 +4,10 @@
 //! for j in 0..n { y[j] = x[max(j - 1, 0)] }    =>    for j in 1..n { y[j] = x[j - 1] }
 //!                                                    for j in the rest { y[j] = x[max(j - 1, 0)] }
 //! ```
+//!
+//! `--split-ranges` does the like for any loop, but cannot stand in for this. It keeps the order of the iterations, which
+//! takes a copy of the body for each border, and it knows no more of the indices than their ops show. With it alone, wide
+//! windows and filters over interleaved channels take half as long again.
 
 use hashbrown::HashMap;
 use tightloop_interfaces::internal::{AffineForm, Term};

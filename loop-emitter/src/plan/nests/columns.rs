@@ -20,7 +20,7 @@ use super::reductions::{loads_in, only_reads};
 use crate::plan::bounds::form;
 use crate::plan::cost;
 use crate::plan::indices::counters_in;
-use crate::plan::loops::{Nests, open_loop, unit_range};
+use crate::plan::loops::{Nests, cut_into_blocks, open_loop, unit_range};
 
 /// A smaller matrix stays in the near caches, where results are best kept in registers.
 const MIN_ELEMENTS: f64 = 65536.0;
@@ -36,7 +36,10 @@ pub(super) fn go_by_rows(rewriter: &mut Rewriter<'_>, nests: &Nests) {
         let Some((columns, count)) = wide_loop(rewriter, op).filter(|_| !nests.by_rows.contains(&op)) else { continue };
         let is_large = |reduction: Op| rows(rewriter, reduction) * cost::trips(rewriter, op) >= MIN_ELEMENTS;
         if down_columns(rewriter, columns, nests).is_some_and(is_large) {
-            let width = cut_into_blocks(rewriter, columns, count);
+            let width = block_width(count);
+            if count != Some(width) {
+                cut_into_blocks(rewriter, op, &[columns], width);
+            }
             distribute(rewriter, nests, columns, width);
         }
     }
@@ -82,26 +85,17 @@ fn down_columns(module: &Module, columns: scf::For, nests: &Nests) -> Option<Op>
     })
 }
 
-/// Puts `columns`, of `count` trips, in a loop over blocks if it has too many for one. Gives the most in a block.
-fn cut_into_blocks(rewriter: &mut Rewriter<'_>, columns: scf::For, count: Option<i64>) -> i64 {
-    let width = match count {
+/// The most columns in a block, if there are `count` in all.
+fn block_width(count: Option<i64>) -> i64 {
+    match count {
         None => UNKNOWN_BLOCK,
-        Some(count @ ..=MAX_BLOCK) => return count,
+        Some(count @ ..=MAX_BLOCK) => count,
         Some(count) => {
             // An even number of equal blocks, so that threads can share them.
             let blocks = count.unsigned_abs().div_ceil(MAX_BLOCK as u64).next_multiple_of(2);
             count.unsigned_abs().div_ceil(blocks).next_multiple_of(MIN_COLUMNS as u64) as i64
         }
-    };
-    rewriter.before(columns.op());
-    let ([zero, end, _], step) = (columns.bounds(rewriter), arith::index(rewriter, width));
-    let start = open_loop(rewriter, [zero, end, step]).induction_var(rewriter);
-    let next = arith::apply(rewriter, arith::ADDI, &[start, step]);
-    let stop = arith::apply(rewriter, arith::MINSI, &[next, end]);
-    rewriter.move_op(columns.op(), rewriter.point());
-    rewriter.set_operand(columns.op(), 0, start);
-    rewriter.set_operand(columns.op(), 1, stop);
-    width
+    }
 }
 
 /// Splits `columns`, of at most `width` trips, around each reduction that goes down columns, and turns those inside out.

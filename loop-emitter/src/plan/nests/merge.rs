@@ -2,7 +2,7 @@
 //! one passes to the other stays in a register.
 
 use hashbrown::{HashMap, HashSet};
-use tightloop_interfaces::{is_effect_free, is_speculatable};
+use tightloop_interfaces::{is_effect_free, is_pure};
 use tightloop_ir::dialect::{arith, memref, scf};
 use tightloop_ir::{InsertionPoint, Module, Op, Rewriter, Value};
 
@@ -14,9 +14,8 @@ const MAX_OPS: usize = 160;
 const MAX_MEMREFS: usize = 10;
 
 pub(super) fn merge_all(rewriter: &mut Rewriter<'_>, nests: &Nests) {
-    let fills: HashSet<Op> = nests.fills.iter().copied().filter(|&op| !rewriter.is_erased(op)).collect();
-    let found = nests.fills.iter().filter(|op| fills.contains(*op)).map(|&op| Nest::around(rewriter, nests, op));
-    let all = Vec::from_iter(found.flatten());
+    let fills = nests.fills.iter().filter(|&&op| !rewriter.is_erased(op));
+    let all = Vec::from_iter(fills.filter_map(|&op| Nest::around(rewriter, nests, op)));
     let by_outermost: HashMap<Op, &Nest> = all.iter().map(|nest| (nest.0[0], nest)).collect();
     for first in &all {
         while !rewriter.is_erased(first.0[0]) {
@@ -33,8 +32,7 @@ pub(super) fn merge_all(rewriter: &mut Rewriter<'_>, nests: &Nests) {
 }
 
 fn can_move_up(module: &Module, op: Op) -> bool {
-    is_temporary(module, op)
-        || !module.results(op).is_empty() && is_effect_free(module, op) && is_speculatable(module, op)
+    is_temporary(module, op) || !module.results(op).is_empty() && is_pure(module, op)
 }
 
 /// Loops of which each holds the next, after some arithmetic and loads, and the last only computes elements.

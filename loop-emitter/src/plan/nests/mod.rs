@@ -11,7 +11,7 @@ mod reductions;
 mod strips;
 mod temporaries;
 
-use tightloop_interfaces::{is_effect_free, is_speculatable};
+use tightloop_interfaces::is_pure;
 use tightloop_ir::Rewriter;
 use tightloop_ir::dialect::func::Func;
 
@@ -61,7 +61,7 @@ fn remove_unused_arithmetic(rewriter: &mut Rewriter<'_>, func: Func) {
         if rewriter.is_erased(op) || results.is_empty() || results.iter().any(|&result| rewriter.is_used(result)) {
             continue;
         }
-        if is_effect_free(rewriter, op) && is_speculatable(rewriter, op) {
+        if is_pure(rewriter, op) {
             rewriter.erase(op);
         }
     }

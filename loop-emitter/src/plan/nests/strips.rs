@@ -1,10 +1,10 @@
 //! Cuts a loop that slides windows into strips. Each fills its windows afresh, so strips can go to threads.
 
-use tightloop_ir::dialect::{arith, scf};
+use tightloop_ir::dialect::scf;
 use tightloop_ir::{Op, Rewriter};
 
 use crate::plan::cost;
-use crate::plan::loops::{Sliding, open_loop};
+use crate::plan::loops::{Sliding, cut_into_blocks};
 
 /// A strip has this many rows for each that it shares with the one before, and at least the second number.
 const ROWS_FOR_OVERLAP: i64 = 16;
@@ -15,7 +15,7 @@ pub(super) fn cut(rewriter: &mut Rewriter<'_>, looped: Op, windows: &Sliding) {
     let Some(rows) = scf::For::new(rewriter, looped).filter(|_| rewriter.results(looped).is_empty()) else {
         return;
     };
-    let (counter, [lower, upper, _]) = (rows.induction_var(rewriter), rows.bounds(rewriter));
+    let counter = rows.induction_var(rewriter);
     let height = (windows.overlap * ROWS_FOR_OVERLAP).max(MIN_ROWS);
     // A loop that was split for a reshape no longer counts the rows.
     let counts_rows =
@@ -23,14 +23,7 @@ pub(super) fn cut(rewriter: &mut Rewriter<'_>, looped: Op, windows: &Sliding) {
     if !counts_rows || cost::trips(rewriter, looped) < 2.0 * height as f64 {
         return;
     }
-    rewriter.before(looped);
-    let height = arith::index(rewriter, height);
-    let start = open_loop(rewriter, [lower, upper, height]).induction_var(rewriter);
-    let next = arith::apply(rewriter, arith::ADDI, &[start, height]);
-    let end = arith::apply(rewriter, arith::MINSI, &[next, upper]);
-    rewriter.move_op(looped, rewriter.point());
-    rewriter.set_operand(looped, 0, start);
-    rewriter.set_operand(looped, 1, end);
+    let start = cut_into_blocks(rewriter, looped, &[rows], height).induction_var(rewriter);
     for &test in &windows.first_trips {
         if !rewriter.is_erased(test) {
             rewriter.set_operand(test, 1, start);
