@@ -1,0 +1,70 @@
+//! The rows of a batch that have passed so far.
+
+use arrow_array::{Array, ArrayRef, BooleanArray, UInt64Array};
+use arrow_buffer::BooleanBuffer;
+use arrow_select::filter::FilterBuilder;
+use arrow_select::take::take;
+
+use crate::error::Result;
+
+#[derive(Clone)]
+pub(crate) enum Selection {
+    All,
+    /// Kernels run on all rows, and heed only those that are set. No bit past the last row is.
+    Mask(BooleanBuffer),
+    /// Kernels run on copies of just these rows.
+    Few(UInt64Array),
+}
+
+impl Selection {
+    pub(crate) fn count(&self, all: usize) -> usize {
+        match self {
+            Self::All => all,
+            Self::Mask(mask) => mask.count_set_bits(),
+            Self::Few(rows) => rows.len(),
+        }
+    }
+
+    /// The same rows, in the form that is quicker for a kernel that takes `per_row` nanoseconds for a row, if a copy of
+    /// one takes `per_copy`.
+    pub(super) fn for_times(self, per_row: f32, per_copy: f32) -> Self {
+        match self {
+            Self::Mask(mask) if mask.count_set_bits() as f32 * (per_copy + per_row) < mask.len() as f32 * per_row => {
+                Self::Few(UInt64Array::from_iter_values(mask.set_indices().map(|row| row as u64)))
+            }
+            _ => self,
+        }
+    }
+
+    /// Those that `kept` has set, which has a bit for each row that a kernel has run on.
+    pub(crate) fn narrowed(&self, kept: BooleanBuffer) -> Self {
+        match self {
+            Self::Few(rows) => Self::Few(UInt64Array::from_iter_values(kept.set_indices().map(|at| rows.value(at)))),
+            _ => Self::Mask(kept),
+        }
+    }
+
+    /// What a kernel reads of a column of the batch.
+    pub(super) fn input(&self, column: &ArrayRef) -> Result<ArrayRef> {
+        Ok(if let Self::Few(rows) = self { take(column, rows, None)? } else { column.clone() })
+    }
+
+    /// The row of the batch that a kernel knows as `row`.
+    pub(super) fn origin(&self, row: usize) -> usize {
+        if let Self::Few(rows) = self { rows.value(row) as usize } else { row }
+    }
+
+    /// The selected rows of `columns`. Each comes from a kernel if it is marked, and else from the batch.
+    pub(crate) fn apply(&self, columns: Vec<(ArrayRef, bool)>) -> Result<Vec<ArrayRef>> {
+        let Self::Mask(mask) = self else {
+            return columns
+                .into_iter()
+                .map(|(column, is_computed)| if is_computed { Ok(column) } else { self.input(&column) })
+                .collect();
+        };
+        let filter = FilterBuilder::new(&BooleanArray::new(mask.clone(), None));
+        let has_several = columns.len() > 1 || columns.iter().any(|(column, _)| column.null_count() > 0);
+        let filter = if has_several { filter.optimize() } else { filter }.build();
+        columns.iter().map(|(column, _)| Ok(filter.filter(column)?)).collect()
+    }
+}
