@@ -136,6 +136,11 @@ impl Machine {
         self.has_fast_gather && lane_bits >= 32
     }
 
+    /// Whether lanes of this size move only within the two halves of a register, as narrow ones do with AVX2.
+    pub fn shuffles_within_blocks(self, lane_bits: u32) -> bool {
+        self.vector_bits == 256 && lane_bits < 32 && !self.has_masked_access(lane_bits)
+    }
+
     /// See [`Self::with_miniature_sizes`].
     pub fn is_miniature(self) -> bool {
         self.is_miniature

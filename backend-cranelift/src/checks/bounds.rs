@@ -186,9 +186,18 @@ impl Checks<'_> {
     /// Whether the span lies in `0..size` at this point without a further check.
     pub(crate) fn is_in_bounds(&mut self, b: &Builder, span: &Span, size: Value) -> bool {
         let scopes = self.scopes.iter().rev().take(SCOPE_WINDOW);
-        let mut earlier = scopes.flat_map(|scope| scope.demands.iter().rev().take(MERGE_WINDOW));
-        earlier.any(|demand| demand.size == size && demand.guards.is_empty() && demand.span.contains(span))
-            || self.is_proven(b, span, size)
+        let earlier = scopes.flat_map(|scope| scope.demands.iter().rev().take(MERGE_WINDOW));
+        let mut least_size = 0;
+        for Demand { span: checked, .. } in earlier.filter(|demand| demand.size == size && demand.guards.is_empty()) {
+            if checked.contains(span) {
+                return true;
+            }
+            least_size = least_size.max(checked.end.as_constant().unwrap_or(0));
+        }
+        // A table that has been filled up to a constant has room for any index below that.
+        let size = self.facts.exact(b, size);
+        self.is_proven(b, span, &size)
+            || least_size > 0 && Linear::default().offset(least_size).is_some_and(|size| self.is_proven(b, span, &size))
     }
 
     /// Makes sure that the program faults before it goes on, unless the span lies in `0..size` or `guard` is false.
@@ -209,10 +218,9 @@ impl Checks<'_> {
         }
     }
 
-    fn is_proven(&mut self, b: &Builder, span: &Span, size: Value) -> bool {
+    fn is_proven(&mut self, b: &Builder, span: &Span, size: &Linear) -> bool {
         // Between these bounds the sums are the indices themselves, and so is the distance between them.
-        let size = self.facts.exact(b, size);
-        self.facts.is_at_most_here(b, &span.end, &size)
+        self.facts.is_at_most_here(b, &span.end, size)
             && self.facts.is_at_most_here(b, &Linear::default(), &span.start)
             && self.facts.is_at_most_here(b, &span.start, &span.end)
     }

@@ -69,6 +69,7 @@ fn covers_binary(is_arm: bool, op: Binary, ty: Type, second_is_uniform: bool) ->
         Mul => is_scalar || is_arm || width > 8,
         SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem => is_scalar && width >= 32,
         SMulHalves | UMulHalves => !is_scalar,
+        SAddSaturating | UAddSaturating | SSubSaturating | USubSaturating => !is_scalar && width <= 16,
         Shl | UShr | SShr => is_scalar || second_is_uniform,
         And | Or | Xor | AndNot => !(is_arm && is_scalar && ty.is_float()),
         CopySign => is_scalar,

@@ -74,6 +74,10 @@ impl Legalizer<'_> {
             return self.binary_imm(UShr, a, divisor.ilog2().into());
         }
         let (width, log) = (self.ty(a).lane().bits(), divisor.ilog2() + 1);
+        if let Some((factor, shift)) = reciprocal(divisor, width, width) {
+            let high = self.binary_imm(UMulHigh, a, factor);
+            return self.binary_imm(UShr, high, shift);
+        }
         let divisor = u128::from(divisor);
         let high = self.binary_imm(UMulHigh, a, ((((1 << log) - divisor) << width) / divisor + 1) as i64);
         let rest = self.sub(a, high);
@@ -92,6 +96,10 @@ impl Legalizer<'_> {
             let bias = self.binary_imm(UShr, sign, (width - log).into());
             let biased = self.add(a, bias);
             self.binary_imm(SShr, biased, log.into())
+        } else if let Some((factor, shift)) = reciprocal(magnitude, width, width - 1) {
+            let high = self.binary_imm(SMulHigh, a, factor);
+            let floor = self.binary_imm(SShr, high, shift);
+            self.sub(floor, sign)
         } else {
             let high = self.binary_imm(SMulHigh, a, ((1u128 << (width + log)) / u128::from(magnitude) + 1) as i64);
             let sum = self.add(a, high);
@@ -100,4 +108,15 @@ impl Legalizer<'_> {
         };
         if divisor < 0 { self.unary(Unary::Neg, quotient) } else { quotient }
     }
+}
+
+/// A factor below `2^bits` and a shift such that the high half of a product with it, shifted, is the quotient by
+/// `divisor` of any magnitude up to `2^bits`. Most divisors that are no power of two have one; the others need one more bit.
+fn reciprocal(divisor: u64, width: u32, bits: u32) -> Option<(i64, i64)> {
+    (0..=divisor.ilog2()).find_map(|shift| {
+        let one = 1u128 << (width + shift);
+        let factor = one.div_ceil(divisor.into());
+        let excess = factor * u128::from(divisor) - one;
+        (factor >> bits == 0 && excess < one >> bits).then_some((factor as i64, shift.into()))
+    })
 }

@@ -16,6 +16,13 @@ impl Legalizer<'_> {
             }
             Op::Unary(Unary::FNeg) => self.constant(a).map(|bits| self.bits(ty, bits ^ ty.lane().sign_bit())),
             Op::Binary(op) if op.is_commutative() && has_constant_first(self) => Some(self.binary(op, b, a)),
+            Op::Binary(op)
+                if ty.is_vector()
+                    && ty.is_int()
+                    && let Some(value) = self.fold_idiom(op, ty, a, b) =>
+            {
+                Some(value)
+            }
             Op::Binary(op) if !op.is_float() => self.fold_binary(op, ty, a, b),
             Op::IntCompare(cond) if self.constant(a).is_some() && self.constant(b).is_none() => {
                 self.if_covered(Inst::new(Op::IntCompare(cond.swapped()), ty, &[b, a], 0))
@@ -75,6 +82,13 @@ impl Legalizer<'_> {
             Mul | And | AndNot if y == 0 => Some(b),
             AndNot if is_ones && !ty.is_float() => Some(self.xor(a, b)),
             And if is_ones => Some(a),
+            And if self
+                .as_binary(UShr, a)
+                .and_then(|(_, by)| ty.lane().ones().checked_shr(self.constant(by)? as u32))
+                == Some(y) =>
+            {
+                Some(a)
+            }
             Or if is_ones => Some(b),
             Shl | UShr | SShr if y >= u64::from(ty.lane().bits()) => Some(self.int(ty, 0)),
             Shl if !self.is_loop_result(a) => {
@@ -188,6 +202,7 @@ impl Legalizer<'_> {
                 let half = self.load(from, at);
                 Some(self.cast(op, to, half))
             }
+            (SignExtend | ZeroExtend, Op::Cast(Truncate)) => self.fold_extension(op, to, a),
             (Bitcast, Op::Cast(Bitcast)) => Some(self.cast(Bitcast, to, source.args[0])),
             (SignExtend | ZeroExtend | Truncate, Op::Cast(first)) if first == op => {
                 self.if_covered(Inst { ty: to, ..source })

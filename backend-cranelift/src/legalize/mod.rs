@@ -9,6 +9,7 @@ mod casts;
 mod division;
 mod floats;
 mod fold;
+mod idioms;
 mod induction;
 mod integers;
 mod lanes;

@@ -122,6 +122,11 @@ pub(crate) enum Binary {
     /// On `i64`: the product of the low 32 bits of each, as is `UMulHalves`.
     SMulHalves,
     UMulHalves,
+    /// On vectors of `i8` or `i16`: the sum, or else the nearest end of the signed range. So are the next three.
+    SAddSaturating,
+    UAddSaturating,
+    SSubSaturating,
+    USubSaturating,
     /// Wraps on overflow. Any division or remainder by zero is unspecified.
     SDiv,
     UDiv,

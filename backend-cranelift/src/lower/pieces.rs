@@ -198,7 +198,8 @@ impl Lowerer<'_> {
                 Some(&block) if block == block_of(place) => lane / in_block * in_block + place.1 % in_block,
                 _ => lanes + lane,
             };
-            let taken = self.b.shuffle(paired, zero, &Vec::from_iter(places.iter().zip(0..).map(pick)));
+            let picks = Vec::from_iter(places.iter().zip(0..).map(pick));
+            let taken = if picks.iter().copied().eq(0..lanes) { paired } else { self.b.shuffle(paired, zero, &picks) };
             merged = Some(merged.map_or(taken, |others| self.b.or(others, taken)));
         }
         merged.expect("a vector has lanes")

@@ -63,6 +63,7 @@ fn covers_in_gpr(op: Binary, ty: Type) -> bool {
     match op {
         Add | Sub | Mul | Shl | And | Or | Xor | AndNot => true,
         UShr | SShr | SMulHigh | UMulHigh | SDiv | UDiv | SRem | URem => ty.bits() >= 32,
+        SAddSaturating | UAddSaturating | SSubSaturating | USubSaturating => false,
         SMulHalves | UMulHalves | SMin | SMax | UMin | UMax => false,
         FAdd | FSub | FMul | FDiv | CopySign | Minimum | Maximum | MinNum | MaxNum | Lesser | Greater => false,
     }
@@ -109,6 +110,10 @@ pub(super) fn binary(op: Binary, ty: Type) -> Option<Family> {
         Binary::UMulHigh if ty.lane() == Lane::I16 => VPMULHUW,
         Binary::SMulHalves => VPMULDQ,
         Binary::UMulHalves => VPMULUDQ,
+        Binary::SAddSaturating => by_width(ty, [Some(VPADDSB), Some(VPADDSW), None, None])?,
+        Binary::UAddSaturating => by_width(ty, [Some(VPADDUSB), Some(VPADDUSW), None, None])?,
+        Binary::SSubSaturating => by_width(ty, [Some(VPSUBSB), Some(VPSUBSW), None, None])?,
+        Binary::USubSaturating => by_width(ty, [Some(VPSUBUSB), Some(VPSUBUSW), None, None])?,
         Binary::And => bitwise([VPANDD, VPANDQ, VANDPS, VANDPD]),
         Binary::Or => bitwise([VPORD, VPORQ, VORPS, VORPD]),
         Binary::Xor => bitwise([VPXORD, VPXORQ, VXORPS, VXORPD]),

@@ -186,6 +186,9 @@ fn int_binary(op: Binary, lane: Lane, a: u64, b: u64) -> Option<u64> {
         Binary::UMulHigh => ((u128::from(a) * u128::from(b)) >> lane.bits()) as u64,
         Binary::SMulHalves => (i64::from(a as i32) * i64::from(b as i32)) as u64,
         Binary::UMulHalves => u64::from(a as u32) * u64::from(b as u32),
+        Binary::SAddSaturating | Binary::UAddSaturating | Binary::SSubSaturating | Binary::USubSaturating => {
+            unreachable!("only the legalizer makes them")
+        }
         Binary::SDiv => x.checked_div(y)? as u64,
         Binary::UDiv => a.checked_div(b)?,
         Binary::SRem => x.checked_rem(y)? as u64,
