@@ -22,8 +22,9 @@ pub use loops::licm::Licm;
 pub use loops::subsets::{SubsetHoisting, hoist_subsets};
 #[doc(hidden)]
 pub use loops::{
-    contraction::TileContractions, nest::VectorizeLoops, normalize::NormalizeLoops, promote::PromoteMemory,
-    ranges::SplitRanges, search::StripMineSearches, solves::BlockSolves, strides::FollowStrides, unroll::UnrollLoops,
+    contraction::TileContractions, fuse::FuseLoops, nest::VectorizeLoops, normalize::NormalizeLoops,
+    promote::PromoteMemory, ranges::SplitRanges, search::StripMineSearches, solves::BlockSolves,
+    straight::VectorizeStraightLines, strides::FollowStrides, unroll::UnrollLoops,
 };
 pub use lower::{ExpandOps, LowerAffine};
 #[doc(hidden)]

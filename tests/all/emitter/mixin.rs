@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tightloop::ir::dialect::llvm::AtomicOp;
-use tightloop::{Arg, Builder, Emit, Expr, Module, Scalar, Type};
+use tightloop::{Arg, Builder, Emit, Expr, Jit, KernelBuilder, Module, Scalar, Trace, Type};
 
 use super::engines;
 
@@ -229,4 +229,36 @@ fn every_method_gives_its_value() {
             assert_eq!(found.unwrap_or_else(|trap| panic!("{method}, {name}: {trap}")), [expected], "{method}, {name}");
         }
     }
+}
+
+/// The exit is tested first, the counter is a `phi`, and the sum lies in an `alloca`.
+fn sum_as_xla_writes_it<'b>(h: &Host<'b>, x: Expr<'b>) -> Expr<'b> {
+    let (sum, end) = (h.alloca(Type::I32, 1), x.dim(0).cast(Type::I64));
+    h.store(0, sum);
+    let (entry, head, body, exit) = (h.0.current_block(), h.0.new_block(), h.0.new_block(), h.0.new_block());
+    h.br(head);
+    h.0.switch_to(head);
+    let k = h.phi(Type::I64).add_incoming(0, entry);
+    h.cond_br(h.icmp_sge(k, end), exit, body);
+    h.0.switch_to(body);
+    h.store(h.add(h.load(Type::I32, sum), x.load(&[k.expr().cast(Type::INDEX)])), sum);
+    k.add_incoming(h.nsw_add(k, 1), body);
+    h.br(head);
+    h.0.switch_to(exit);
+    h.load(Type::I32, sum)
+}
+
+#[test]
+fn a_loop_as_xla_writes_it_is_safe_and_gets_the_vectors_of_a_fold() {
+    let [written, folded] = [true, false].map(|is_written_out| {
+        let k = KernelBuilder::new("sum");
+        let (b, x) = (k.builder(), k.array("x", Type::I32, k.dim("n")).base());
+        let fold = || b.range(0, x.dim(0)).fold(b.constant(Type::I32, 0), |i, sum| sum + x.load(&[i]));
+        k.returns(if is_written_out { sum_as_xla_writes_it(&Host(b), x) } else { fold() });
+        let mut trace = Trace::new().with_remarks();
+        let sum = Jit::new().compile_traced(k.finish().unwrap(), &mut trace).unwrap().kernel("sum").unwrap();
+        assert_eq!(sum.call((&Vec::from_iter(0..1001)[..],)).unwrap(), [Scalar::from(500_500)]);
+        trace.remarks().map(|remark| remark.message().to_owned()).find(|remark| remark.starts_with("vectorized"))
+    });
+    assert_eq!(written.expect("it is vectorized"), folded.unwrap());
 }

@@ -24,6 +24,8 @@ const STRAY_STORE: u32 = 3;
 
 /// Four chains of arithmetic keep a unit with a latency of four busy. More gain little, and take long to compile.
 pub(crate) const MAX_JAM: u32 = 4;
+/// A processor looks far enough ahead to overlap chains of this many steps by itself.
+pub(crate) const SHORT_CHAIN: u64 = 8;
 /// The most ops of a loop that is jammed.
 pub(crate) const MAX_JAMMED_OPS: usize = 128;
 
@@ -84,10 +86,10 @@ pub(crate) fn copied_tile(target: Target, rank: usize) -> Vec<i64> {
     [&vec![1; rank - last.len()], last].concat()
 }
 
-/// The longest row that spends more time starting and ending than in full vectors, and a length that does not. It takes
-/// that many rows for joining them to pay.
+/// The longest row that spends more time starting and ending than in full vectors, and how many such rows are joined, so
+/// that they fill whole vectors.
 pub(crate) fn short_rows(target: Target) -> [i64; 2] {
-    if target.is_miniature() { [4, 8] } else { [15, 480] }
+    if target.is_miniature() { [4, 2] } else { [15, 64] }
 }
 
 /// How many copies of a loop that carries this many registers fit. The other half is left for what is loaded.

@@ -176,10 +176,22 @@ static CATALOG: &[PassInfo] = &[
         create: |options| just(StripMineSearches::new(target(options)?)),
     },
     PassInfo {
+        name: "fuse-loops",
+        summary: "Join neighbouring nests that have the same range and share an array",
+        options: TARGET_OPTIONS,
+        create: |options| just(FuseLoops::new(target(options)?)),
+    },
+    PassInfo {
         name: "vectorize-loops",
         summary: "Collapse, interchange and tile nests of scf.for, vectorize them, and unroll and jam",
         options: TARGET_OPTIONS,
         create: |options| just(VectorizeLoops::new(target(options)?)),
+    },
+    PassInfo {
+        name: "vectorize-straight-lines",
+        summary: "Vectorize the same steps, written out for neighbouring elements",
+        options: TARGET_OPTIONS,
+        create: |options| just(VectorizeStraightLines::new(target(options)?)),
     },
     PassInfo {
         name: "unroll-loops",

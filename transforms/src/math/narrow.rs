@@ -32,6 +32,9 @@ impl Pass for NarrowIntegers {
     }
 
     fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
+        for op in cx.walk(cx.root()).filter(|&op| cx.kind(op) == math::ABSI).collect::<Vec<_>>() {
+            narrow_distance(cx, op);
+        }
         let is_root = |&op: &Op| cx.kind(op) == TRUNCI && matches!(cx.ty(cx.result(op)), Type::I8 | Type::I16);
         let mut loops: HashMap<Op, Narrower> = HashMap::new();
         for root in cx.walk(cx.root()).filter(is_root).collect::<Vec<_>>() {
@@ -44,6 +47,25 @@ impl Pass for NarrowIntegers {
         }
         Ok(())
     }
+}
+
+/// `|wide(a) - wide(b)|` is the greater less the smaller, which fits the unsigned form of their own type.
+fn narrow_distance(rewriter: &mut Rewriter<'_>, magnitude: Op) -> Option<()> {
+    let difference = rewriter.defined_by(rewriter.operand(magnitude, 0), SUBI)?;
+    let (extend, extremes) = [(EXTUI, [MAXUI, MINUI]), (EXTSI, [MAXSI, MINSI])]
+        .into_iter()
+        .find(|it| rewriter.defined_by(rewriter.operand(difference, 0), it.0).is_some())?;
+    let [a, b] = [0, 1]
+        .map(|side| rewriter.defined_by(rewriter.operand(difference, side), extend).map(|op| rewriter.operand(op, 0)));
+    let (a, b) = a
+        .zip(b)
+        .filter(|&(a, b)| rewriter.ty(a) == rewriter.ty(b) && matches!(rewriter.ty(a), Type::I8 | Type::I16))?;
+    rewriter.before(magnitude);
+    let extremes = extremes.map(|kind| apply(rewriter, kind, &[a, b]));
+    let distance = apply(rewriter, SUBI, &extremes);
+    let wide = cast(rewriter, EXTUI, distance, rewriter.ty(rewriter.result(magnitude)));
+    rewriter.replace(magnitude, &[wide]);
+    Some(())
 }
 
 /// How a value is made in a narrow type.
@@ -249,8 +271,31 @@ impl Narrower {
         let all = Interval::of_type(module, module.ty(value));
         let mut of = |operand| Some(self.range(module, operand, depth.checked_sub(1)?));
         let range = Interval::from_operands(module, value, &mut of).filter(|it| it.is_within(all)).unwrap_or(all);
+        let range = self.blend(module, value, depth).unwrap_or(range);
         self.ranges.insert(value, range);
         range
+    }
+
+    /// The range of `share * x + (whole - share) * y`, whose terms cannot both be at their greatest.
+    fn blend(&mut self, module: &Module, value: Value, depth: u32) -> Option<Interval> {
+        let products = module.operands(module.defined_by(value, ADDI)?);
+        let [a, b] = [0, 1].map(|side| module.defined_by(products[side], MULI).map(|op| module.operands(op)));
+        let (a, b) = (a?, b?);
+        let orders = [(a, b), (b, a)]
+            .into_iter()
+            .flat_map(|(a, b)| [0, 1, 2, 3].map(|at| [a[at / 2], a[1 - at / 2], b[at % 2], b[1 - at % 2]]));
+        let whole = |rest| {
+            Some(module.operands(module.defined_by(rest, SUBI)?))
+                .and_then(|it| Some((constant_integer(module, it[0])?, it[1])))
+        };
+        let (whole, parts) = orders
+            .into_iter()
+            .find_map(|[share, x, rest, y]| Some((whole(rest).filter(|it| it.1 == share)?.0, [share, x, y])))?;
+        let [share, x, y] =
+            parts.map(|part| Some(self.range(module, part, depth.checked_sub(1)?)).filter(|range| range.min >= 0));
+        let blended = Interval { min: 0, max: i128::from(whole).checked_mul(x?.max.max(y?.max))? };
+        (share?.max <= whole.into() && blended.is_within(Interval::of_type(module, module.ty(value))))
+            .then_some(blended)
     }
 }
 

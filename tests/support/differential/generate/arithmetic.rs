@@ -190,6 +190,9 @@ impl Writer {
     }
 
     pub(super) fn without_nan(&mut self, value: &str, ty: &Type) -> String {
+        if !ty.format().is_float() {
+            return value.into();
+        }
         let (is_number, zero) = (op!(self, "arith.cmpf ord, {value}, {value} : {ty}"), self.number(ty, 0));
         self.select(&is_number, value, &zero, ty)
     }

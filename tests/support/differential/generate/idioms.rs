@@ -8,7 +8,7 @@ use crate::support::differential::inputs::{LENGTH, MAX_N};
 
 impl Writer {
     pub(super) fn idiom(&mut self) {
-        let kind = self.random.below(14);
+        let kind = self.random.below(18);
         line!(self, "// idiom {kind}");
         self.depth += 2;
         match kind {
@@ -22,7 +22,8 @@ impl Writer {
             9 => self.read_bits(),
             10 | 11 => self.widened_arithmetic(),
             12 => self.stepped_transfers(),
-            _ => self.write_bits(),
+            13 => self.write_bits(),
+            _ => self.neighbours(),
         }
         self.depth -= 2;
     }
@@ -302,6 +303,8 @@ impl Writer {
         line!(self, "scf.for {counter} = {zero} to {end} step {one} {{");
         let (start, turn) = (self.with_number("muli", &counter, length as i64, &index), self.random.below(length));
         let mut stores = String::new();
+        let extension = Some(self.random.pick(&["extui", "extsi"]))
+            .filter(|_| matches!(ty.element, "i8" | "i16") && self.chance(2));
         for field in (0..length).map(|field| (field + turn) % length) {
             let (other, at) = (self.random.below(length), self.with_number("addi", &start, field as i64, &index));
             let from = match self.random.below(8) {
@@ -310,7 +313,14 @@ impl Writer {
                 _ => at.clone(),
             };
             let loaded = self.load_at(&source, &from);
-            let value = self.convert(&loaded, &ty, target.element);
+            let value = match extension {
+                Some(extend) => {
+                    let wide = op!(self, "arith.{extend} {loaded} : {ty} to i32");
+                    let scaled = self.with_number("muli", &wide, 77, &ty.of("i32"));
+                    self.convert(&scaled, &ty.of("i32"), target.element)
+                }
+                None => self.convert(&loaded, &ty, target.element),
+            };
             if !self.chance(16) {
                 stores += &format!("memref.store {value}, {}[{at}] : {}\n", target.name, target.ty());
             }
@@ -347,6 +357,14 @@ impl Writer {
                 ]);
                 value = match writer.random.below(6) {
                     0 => op!(writer, "math.absi {value} : i32"),
+                    2 if writer.chance(2) => {
+                        let (share, whole) = (operand(writer), writer.number(&wide, most));
+                        let rest = op!(writer, "arith.subi {whole}, {share} : i32");
+                        let [a, b] = [(value, share), (operand(writer), rest)]
+                            .map(|(x, y)| op!(writer, "arith.muli {x}, {y} : i32"));
+                        let sum = op!(writer, "arith.addi {a}, {b} : i32");
+                        writer.with_number("divui", &sum, most, &wide)
+                    }
                     1 => {
                         let other = operand(writer);
                         let (condition, changed) = (
@@ -359,6 +377,9 @@ impl Writer {
                 };
             }
             value = op!(writer, "arith.{} {value}, {} : i32", writer.random.pick(&["addi", "subi"]), operand(writer));
+            if writer.chance(6) {
+                value = op!(writer, "math.absi {value} : i32");
+            }
             for (name, limit) in [("maxsi", least), (writer.random.pick(&["minsi", "minsi", "minui"]), most)] {
                 if !writer.chance(4) {
                     let limit = limit - i64::from(writer.chance(8));

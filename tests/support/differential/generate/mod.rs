@@ -29,6 +29,7 @@ mod idioms;
 mod indices;
 mod loops;
 mod memory;
+mod neighbours;
 mod nests;
 mod tensors;
 mod types;

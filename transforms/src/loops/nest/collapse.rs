@@ -82,20 +82,30 @@ impl Step for Collapse {
         let outermost = self.loops[0].op();
         rewriter.before(outermost);
         let tests: Vec<Value> = self.extents(rewriter).iter().filter_map(|extent| extent.test(rewriter)).collect();
-        let Some(is_whole) = compute::combine(rewriter, arith::ANDI, &tests) else {
-            let flat = flat_loop(rewriter, versions, &self.loops, &self.accesses);
-            return rewriter.replace(outermost, &flat);
-        };
-        let results = rewriter.results(outermost).to_vec();
-        let choice = scf::If::create(rewriter, is_whole, &rewriter.types_of(&results), true).op();
-        for (position, &result) in results.iter().enumerate() {
-            rewriter.replace_uses(result, rewriter.results(choice)[position]);
-        }
-        let [whole, partial] = [0, 1].map(|branch| rewriter.body(choice, branch));
-        scf::fill(rewriter, whole, |rewriter| flat_loop(rewriter, versions, &self.loops, &self.accesses));
-        rewriter.move_op(outermost, InsertionPoint::End(partial));
-        scf::fill(rewriter, partial, |_| results);
+        prefer(rewriter, &tests, outermost, |rewriter| flat_loop(rewriter, versions, &self.loops, &self.accesses));
     }
+}
+
+/// Runs what `better` makes in place of the loop `original`, where all `tests` hold.
+pub(super) fn prefer(
+    rewriter: &mut Rewriter<'_>,
+    tests: &[Value],
+    original: Op,
+    better: impl FnOnce(&mut Rewriter<'_>) -> Vec<Value>,
+) {
+    let Some(holds) = compute::combine(rewriter, arith::ANDI, tests) else {
+        let results = better(rewriter);
+        return rewriter.replace(original, &results);
+    };
+    let results = rewriter.results(original).to_vec();
+    let choice = scf::If::create(rewriter, holds, &rewriter.types_of(&results), true).op();
+    for (position, &result) in results.iter().enumerate() {
+        rewriter.replace_uses(result, rewriter.results(choice)[position]);
+    }
+    let [then, otherwise] = [0, 1].map(|branch| rewriter.body(choice, branch));
+    scf::fill(rewriter, then, better);
+    rewriter.move_op(original, InsertionPoint::End(otherwise));
+    scf::fill(rewriter, otherwise, |_| results);
 }
 
 impl fmt::Display for Collapse {

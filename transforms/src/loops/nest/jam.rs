@@ -21,7 +21,7 @@ use crate::analysis::layout::Assumption;
 use crate::analysis::ops::{body_ops, is_at_most, yielded};
 use crate::analysis::slice::Slice;
 use crate::analysis::uniformity::Uniformity;
-use crate::cost::reuse::{MAX_JAM, MAX_JAMMED_OPS, Reuse, jam_factor, streams};
+use crate::cost::reuse::{MAX_JAM, MAX_JAMMED_OPS, Reuse, SHORT_CHAIN, jam_factor, streams};
 use crate::rewrite::compute;
 use crate::rewrite::forward::forward;
 use crate::rewrite::versions::Versions;
@@ -88,6 +88,7 @@ impl Jam {
         }
         let is_recurrent = || matches!(SafeDistance::of(module, inner, Order::Lockstep), Err(CARRIES_DEPENDENCE));
         let waits_for_itself = match carried[..] {
+            _ if inner.trips(module).is_some_and(|trips| trips <= SHORT_CHAIN) => false,
             [] => inner.step == 1 && is_recurrent(),
             _ => registers < MAX_JAM && carried.iter().any(|&ty| module.as_float(ty).is_some()),
         };

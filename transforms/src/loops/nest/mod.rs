@@ -11,6 +11,7 @@
 //! starts, such as that two buffers do not overlap. See `versions`.
 
 mod collapse;
+mod flatten;
 mod jam;
 mod order;
 mod recurrence;
@@ -25,6 +26,7 @@ use tightloop_ir::dialect::Access;
 use tightloop_ir::{Diagnostic, Module, Op, Rewriter};
 
 use self::collapse::Collapse;
+use self::flatten::Flatten;
 use self::jam::Jam;
 use self::order::Interchange;
 use self::recurrence::Recurrences;
@@ -85,7 +87,9 @@ impl VectorizeLoops {
         let (target, mut nest) = (self.target, Versions::around(cx, root));
         let versions = &mut nest;
         for inner in innermost_loops(cx, versions) {
-            if !take(cx, versions, inner, |module, _, inner| Ok(Collapse::plan(module, inner))) {
+            if !take(cx, versions, inner, |module, _, inner| Ok(Collapse::plan(module, inner)))
+                && !take(cx, versions, inner, |module, versions, inner| Ok(Flatten::plan(module, versions, inner)))
+            {
                 take(cx, versions, inner, |module, versions, inner| {
                     Ok(ShortRows::plan(module, versions, inner, target))
                 });

@@ -2,16 +2,16 @@
 //!
 //! ```text
 //! for %i { for %j = 0 to 3 { x[%i, %j] + bias[%j] } }  =>  repeated = bias, bias, bias, ...
-//!                                                          for 85 rows { for %k = 0 to 255 { flat_x[..] + repeated[%k] } }
+//!                                                          for 64 rows { for %k = 0 to 192 { flat_x[..] + repeated[%k] } }
 //! ```
 //!
-//! A test picks between the two, as for collapsing.
+//! The nest stays for the rows that are left over, which are all of them unless a test finds them short and many.
 
 use std::fmt;
 
 use hashbrown::HashMap;
 use tightloop_ir::dialect::arith::{self, IntPredicate};
-use tightloop_ir::dialect::{Access, memref, scf};
+use tightloop_ir::dialect::{Access, LoopHints, memref};
 use tightloop_ir::{InsertionPoint, Layout, Mapping, Module, Op, Rewriter, Value};
 
 use super::Step;
@@ -27,14 +27,18 @@ use crate::rewrite::scratch::scratch;
 use crate::rewrite::split::mark_as_remainder;
 use crate::rewrite::versions::Versions;
 
+/// It takes this many groups of rows to make up for repeating the row that they share.
+const LEAST_GROUPS: i64 = 4;
+
 pub(super) struct ShortRows {
     outer: Counted,
     inner: Counted,
     /// The accesses to whole contiguous arrays, and the loads that are the same in every row.
     whole: Vec<Op>,
     repeated: Vec<Op>,
-    /// The longest row that counts as short, and the length that they are joined to.
-    lengths: [i64; 2],
+    /// The longest row that counts as short, and how many are joined.
+    longest: i64,
+    group: i64,
     assumptions: Vec<Assumption>,
 }
 
@@ -44,7 +48,7 @@ impl ShortRows {
             let starts_at_zero = arith::constant_integer(module, looped.bounds(module)[0]) == Some(0);
             starts_at_zero && looped.step == 1 && looped.inits(module).is_empty() && !looped.hints(module).stays_scalar
         };
-        let lengths @ [longest, _] = short_rows(target);
+        let [longest, group] = short_rows(target);
         let may_be_short = inner.trips(module).is_none_or(|trips| (1..=longest as u64).contains(&trips));
         (may_be_short && is_plain(&inner) && is_at_most(module, inner.op(), MAX_OPS)).then_some(())?;
         let outer = perfectly_around(module, inner)
@@ -73,15 +77,15 @@ impl ShortRows {
         (only_index && !whole.is_empty() && !repeated.is_empty()).then_some(())?;
         let assumptions =
             dependence::check(module, outer, |a, b| !repeated.contains(&a.op) && !repeated.contains(&b.op)).ok()?;
-        Some(Self { outer, inner, whole, repeated, lengths, assumptions })
+        Some(Self { outer, inner, whole, repeated, longest, group, assumptions })
     }
 
     fn test(&self, rewriter: &mut Rewriter<'_>) -> Value {
         let [rows, length] = [self.outer, self.inner].map(|looped| looped.bounds(rewriter)[1]);
         let last = compute::add_constant(rewriter, length, -1);
         let mut tests = vec![
-            compute::compare_constant(rewriter, IntPredicate::Ult, last, self.lengths[0]),
-            compute::compare_constant(rewriter, IntPredicate::Sge, rows, self.lengths[1]),
+            compute::compare_constant(rewriter, IntPredicate::Ult, last, self.longest),
+            compute::compare_constant(rewriter, IntPredicate::Sge, rows, LEAST_GROUPS * self.group),
         ];
         for access in self.whole.iter().filter_map(|&op| Access::of(rewriter, op)).collect::<Vec<_>>() {
             for (from_end, bound, predicate) in [(2, rows, IntPredicate::Ule), (1, length, IntPredicate::Eq)] {
@@ -93,12 +97,10 @@ impl ShortRows {
         compute::all(rewriter, &tests)
     }
 
-    /// `views` are the flat ones of `whole`, and `rooms` the scratch memory of `repeated`.
-    fn joined(&self, rewriter: &mut Rewriter<'_>, views: &[Value], rooms: &[Value]) {
-        let [rows, length] = [self.outer, self.inner].map(|looped| looped.bounds(rewriter)[1]);
-        let [zero, most] = [0, self.lengths[1]].map(|it| arith::index(rewriter, it));
-        let (column, group) = (self.inner.induction_var(rewriter), compute::div(rewriter, most, length));
-        let (group, all) = (compute::mul(rewriter, group, length), compute::mul(rewriter, rows, length));
+    /// Does the first `rows`. `views` are the flat ones of `whole`, and `rooms` the scratch memory of `repeated`.
+    fn joined(&self, rewriter: &mut Rewriter<'_>, rows: Value, views: &[Value], rooms: &[Value]) {
+        let ([zero, length, _], column) = (self.inner.bounds(rewriter), self.inner.induction_var(rewriter));
+        let (group, all) = (compute::mul_constant(rewriter, length, self.group), compute::mul(rewriter, rows, length));
         let fill = for_each(rewriter, [zero, length], 1, |rewriter, first| {
             for (&load, &room) in self.repeated.iter().zip(rooms) {
                 let mut mapping = Mapping::new();
@@ -111,8 +113,7 @@ impl ShortRows {
         });
         mark_as_remainder(rewriter, fill);
         for_each(rewriter, [zero, all], group, |rewriter, first| {
-            let length = compute::block_length(rewriter, [first, all], group);
-            for_each(rewriter, [zero, length], 1, |rewriter, at| {
+            let joined = for_each(rewriter, [zero, group], 1, |rewriter, at| {
                 let (flat, mut mapping) = (compute::add(rewriter, first, at), Mapping::new());
                 mapping.insert(self.outer.induction_var(rewriter), flat);
                 mapping.insert(column, at);
@@ -130,6 +131,7 @@ impl ShortRows {
                     }
                 }
             });
+            LoopHints { trip_multiple: Some(self.group), ..LoopHints::default() }.set(rewriter, joined);
         });
     }
 }
@@ -152,24 +154,22 @@ impl Step for ShortRows {
         let bases: Vec<Value> = self.whole.iter().filter_map(|&op| Some(Access::of(rewriter, op)?.base)).collect();
         let views: Vec<Value> =
             bases.into_iter().map(|base| *flat.entry(base).or_insert_with(|| flat_view(rewriter, base, 2))).collect();
-        let room = |&load: &Op| scratch(rewriter, rewriter.ty(rewriter.result(load)), &[self.lengths[1].into()]);
+        let room =
+            |&load: &Op| scratch(rewriter, rewriter.ty(rewriter.result(load)), &[(self.longest * self.group).into()]);
         let rooms: Vec<Value> = self.repeated.iter().map(room).collect();
 
         rewriter.before(self.outer.op());
-        let are_short = self.test(rewriter);
-        let choice = scf::If::create(rewriter, are_short, &[], true).op();
-        let [short, long] = [0, 1].map(|branch| rewriter.body(choice, branch));
-        scf::fill(rewriter, short, |rewriter| {
-            self.joined(rewriter, &views, &rooms);
-            Vec::new()
-        });
-        rewriter.move_op(self.outer.op(), InsertionPoint::End(long));
-        scf::fill(rewriter, long, |_| Vec::new());
+        let (are_short, [zero, rows, _]) = (self.test(rewriter), self.outer.bounds(rewriter));
+        let in_groups = compute::with_constant(rewriter, arith::ANDI, rows, -self.group);
+        compute::when(rewriter, are_short, |rewriter| self.joined(rewriter, in_groups, &views, &rooms));
+        let done = arith::select(rewriter, are_short, in_groups, zero);
+        rewriter.set_operand(self.outer.op(), 0, done);
+        self.outer.hints(rewriter).for_part().set(rewriter, self.outer.op());
     }
 }
 
 impl fmt::Display for ShortRows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "its rows are joined if they have at most {} elements", self.lengths[0])
+        write!(f, "its rows are joined if they have at most {} elements", self.longest)
     }
 }

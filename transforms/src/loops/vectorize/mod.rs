@@ -14,9 +14,9 @@ use tightloop_ir::dialect::{LoopHints, Mixed, scf, vector};
 use tightloop_ir::{Op, Rewriter, Value};
 
 use self::plan::{Carried, Tail};
-pub(crate) use self::plan::{VectorPlan, transpose_side};
+pub(crate) use self::plan::{MAX_FIELDS, VectorPlan, transpose_side};
 use self::widen::Widener;
-use self::widen::reduction::Accumulator;
+use self::widen::reduction::{Accumulator, select};
 use crate::analysis::counted::outer_loops;
 use crate::rewrite::compute;
 use crate::rewrite::versions::Versions;
@@ -133,7 +133,7 @@ fn masked_tail(
             counter = compute::add_constant(rewriter, end, -1);
         }
         let next = Widener::new(plan, versions, lanes, Some(mask)).iteration_at(rewriter, counter, carried);
-        plan.map_reductions(next, |at, _, next| arith::select(rewriter, mask, next, carried[at]))
+        plan.map_reductions(next, |at, _, next| select(rewriter, mask, next, carried[at]))
     });
     LoopHints::default().as_remainder().set(rewriter, tail.op());
     rewriter.results(tail.op()).to_vec()

@@ -12,7 +12,7 @@ use crate::analysis::pattern::AccessPattern;
 use crate::analysis::uniformity::{Progression, Uniformity};
 
 /// The most elements of a record.
-const MAX_FIELDS: i64 = 8;
+pub(crate) const MAX_FIELDS: i64 = 8;
 /// How many groups can grow at once, and how many accesses one can pass.
 const WINDOW: usize = 32;
 

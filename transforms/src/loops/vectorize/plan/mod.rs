@@ -13,13 +13,13 @@ use std::fmt;
 use hashbrown::{HashMap, HashSet};
 use tightloop_interfaces::internal::Reduction;
 use tightloop_interfaces::is_removable;
-use tightloop_ir::dialect::{LoopHints, memref};
+use tightloop_ir::dialect::{LoopHints, arith, memref};
 use tightloop_ir::{Module, Op, Value};
 
 pub(super) use self::bitmaps::{BitSource, BitTest};
 pub(super) use self::carried::{Bits, Carried, Cursor, Recurrence};
 pub(super) use self::groups::Record;
-pub(crate) use self::groups::transpose_side;
+pub(crate) use self::groups::{MAX_FIELDS, transpose_side};
 pub(super) use self::schedule::Step;
 use self::survey::Survey;
 pub(super) use self::survey::is_strided;
@@ -59,6 +59,7 @@ pub(crate) struct VectorPlan {
     pub(super) records: HashMap<Op, Record>,
     pub(crate) lanes: i64,
     pub(super) tail: Tail,
+    pub(super) target: Target,
 }
 
 /// The ops that do not simply become the same op on vectors.
@@ -100,6 +101,8 @@ impl VectorPlan {
         let (narrowest, widest) = if widest == 0 { (64, 64) } else { (narrowest, widest) };
         let unit = (target.vector_bits() / narrowest).min(MAX_REGISTERS * target.vector_bits() / widest);
         let registers = cost::registers_per_value(module, looped, &uniformity, target).min(MAX_REGISTERS);
+        // Each shuffle of such lanes has a pattern of its own, and those take the registers.
+        let registers = if !records.is_empty() && target.shuffles_within_blocks(widest) { 1 } else { registers };
         let useful = if is_flat { work.useful_lanes(widest, !carried.is_empty()) } else { u32::MAX };
         let unrolled = useful.min(registers * target.vector_bits() / widest);
         // What an inner loop carries waits for itself, which leaves time for the accesses of a second register.
@@ -150,7 +153,16 @@ impl VectorPlan {
             records,
             lanes,
             tail,
+            target,
         })
+    }
+
+    /// Whether the result of `op` is only ever added to a sum of integers, so that it does not matter which lane has it.
+    pub(super) fn is_summand(&self, module: &Module, op: Op) -> bool {
+        let only_user = |op| module.only_use(module.result(op)).map(|used| used.op);
+        let step =
+            only_user(op).filter(|&step| module.kind(step) == arith::ADDI && self.idioms.regrouped.contains(&step));
+        step.and_then(only_user) == Some(module.terminator(self.looped.body(module)))
     }
 
     /// `values`, one for each that is carried, with those of the reductions replaced. `replace` also gets the position.

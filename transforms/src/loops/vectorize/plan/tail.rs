@@ -7,7 +7,7 @@ use tightloop_ir::{Module, Op};
 
 use crate::Target;
 use crate::analysis::alias::is_unchanged_by;
-use crate::analysis::counted::is_loop;
+use crate::analysis::counted::{is_loop, outer_loops};
 
 /// Each kind of vector loop with its lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,12 +36,12 @@ pub(super) fn is_repeatable(module: &Module, op: Op) -> bool {
         && read.into_iter().all(|buffer| is_unchanged_by(module, buffer, op))
 }
 
-/// Whether the loop `op` stores, does little else, and runs once for each iteration of another. Its rows may have only
-/// a few elements, and before AVX-512 one masked store takes longer than those do as scalars.
+/// Whether the loop `op` stores, does little else, and is the one loop in another. Its rows may have only a few
+/// elements, and before AVX-512 one masked store takes longer than those do as scalars.
 pub(super) fn is_brief_row(module: &Module, op: Op, target: Target) -> bool {
     const MAX_OPS: usize = 8;
     !target.has_masked_access(8)
-        && module.parent_op(op).is_some_and(|parent| is_loop(module, parent))
+        && module.parent_op(op).is_some_and(|parent| is_loop(module, parent) && outer_loops(module, parent) == [op])
         && module.walk(op).nth(MAX_OPS).is_none()
         && module.walk(op).any(|it| module.kind(it) == memref::STORE)
 }

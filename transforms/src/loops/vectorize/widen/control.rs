@@ -6,7 +6,7 @@ use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::dialect::{scf, vector};
 use tightloop_ir::{Block, CombiningKind, Op, Rewriter, Type, Value};
 
-use super::Widener;
+use super::{Widener, reduction};
 use crate::analysis::counted::is_loop;
 use crate::analysis::ops::yielded;
 use crate::rewrite::compute;
@@ -64,7 +64,7 @@ impl Widener<'_> {
         let Some(otherwise) = rewriter.entry(rewriter.regions(op)[1]) else { return Vec::new() };
         let negated = compute::with_constant(rewriter, arith::XORI, condition, 1);
         let no = self.branch(rewriter, otherwise, negated);
-        yes.into_iter().zip(no).map(|(yes, no)| arith::select(rewriter, condition, yes, no)).collect()
+        yes.into_iter().zip(no).map(|(yes, no)| reduction::select(rewriter, condition, yes, no)).collect()
     }
 
     fn branch(&mut self, rewriter: &mut Rewriter<'_>, block: Block, condition: Value) -> Vec<Value> {

@@ -177,6 +177,17 @@ impl<'a> Widener<'a> {
                 operands[0] = self.or_else(rewriter, operands[0], (rewriter.kind(op) == math::IPOWI).into());
             }
         }
+        if matches!(rewriter.kind(op), arith::EXTUI | arith::EXTSI)
+            && self.mask.is_none()
+            && self.plan.is_summand(rewriter, op)
+            && let Some(wide) = reduction::extend_unordered(rewriter, op, operands[0])
+        {
+            return self.bind(&results, &[wide]);
+        }
+        if let (arith::SELECT, &[condition, yes, no]) = (rewriter.kind(op), &operands[..]) {
+            let chosen = reduction::select(rewriter, condition, yes, no);
+            return self.bind(&results, &[chosen]);
+        }
         let types = self.types(rewriter, &results);
         let copy = rewriter.create_like(op, &operands, &types);
         if self.plan.idioms.regrouped.contains(&op) {

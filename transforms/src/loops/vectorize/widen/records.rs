@@ -1,11 +1,13 @@
 //! Records are loaded and stored as whole vectors, and shuffles part and join their fields.
 
-use tightloop_ir::dialect::{Access, vector};
-use tightloop_ir::{Op, Rewriter, Value};
+use tightloop_ir::dialect::{Access, arith, vector};
+use tightloop_ir::{Module, NewOp, Op, Rewriter, Type, Value};
 
 use super::Widener;
 use super::memory::Row;
+use crate::Target;
 use crate::loops::vectorize::plan::Record;
+use crate::rewrite::compute;
 
 impl Widener<'_> {
     /// Makes all accesses of `record`, if `op` is the first load of it or the last store.
@@ -24,7 +26,7 @@ impl Widener<'_> {
         }
         let values = Vec::from_iter(fields.iter().map(|field| rewriter.operand(field.0, 0)));
         let vectors = self.all_vectors(rewriter, &values);
-        let joined = interleave(rewriter, &vectors, self.lanes);
+        let joined = interleave(rewriter, &vectors, self.lanes, self.plan.target);
         // If any element is out of range, so is the last.
         rewriter.set_location(rewriter.location(fields[fields.len() - 1].0));
         row.store(rewriter, -own, joined, None);
@@ -33,6 +35,25 @@ impl Widener<'_> {
     /// `fields` are in their order in the record, and the first record is `start` elements into `row`.
     fn load_fields(&mut self, rewriter: &mut Rewriter<'_>, fields: &[(Op, i64)], row: &Row, start: i64, length: i64) {
         let (lanes, (last, highest)) = (self.lanes, fields[fields.len() - 1]);
+        if highest == length - 1
+            && let Some(word) = word_for(rewriter, fields, length)
+        {
+            // If any element is out of range, so is the last.
+            rewriter.set_location(rewriter.location(last));
+            let (records, ty) = (row.load(rewriter, start, lanes * length, None), rewriter.vector_type(&[lanes], word));
+            let words = rewriter.create_value(NewOp::new(vector::BITCAST).operands(&[records]), ty);
+            for &(op, field) in fields {
+                let element = rewriter.ty(rewriter.result(op));
+                let shifted = compute::with_constant(
+                    rewriter,
+                    arith::SHRUI,
+                    words,
+                    field * i64::from(rewriter.width(element).unwrap_or(0)),
+                );
+                self.vectors.insert(rewriter.result(op), arith::cast(rewriter, arith::TRUNCI, shifted, element));
+            }
+            return;
+        }
         // The tail ends at the last element that is wanted, so it may overlap the head.
         let end = (lanes - 1) * length + highest + 1;
         let head_length = end.min((length - 1) * lanes);
@@ -73,18 +94,44 @@ impl Widener<'_> {
     }
 }
 
+/// The integer that holds a whole record, if all its fields are only widened. Shifts and masks then part them.
+fn word_for(module: &Module, fields: &[(Op, i64)], length: i64) -> Option<Type> {
+    let is_widened = |&(load, _): &(Op, i64)| {
+        module.uses(module.result(load)).all(|it| matches!(module.kind(it.op), arith::EXTUI | arith::EXTSI))
+    };
+    match (module.ty(module.result(fields[0].0)), length) {
+        _ if !fields.iter().all(is_widened) => None,
+        (Type::I8, 2) => Some(Type::I16),
+        (Type::I8, 4) | (Type::I16, 2) => Some(Type::I32),
+        _ => None,
+    }
+}
+
 /// The first lane of each of `fields`, then the second of each, and so on.
-fn interleave(rewriter: &mut Rewriter<'_>, fields: &[Value], lanes: i64) -> Value {
+fn interleave(rewriter: &mut Rewriter<'_>, fields: &[Value], lanes: i64, target: Target) -> Value {
     let length = fields.len() as i64;
     if length > 2 && length % 2 == 0 {
         let halves = [0, 1].map(|parity| {
             let half = Vec::from_iter(fields.iter().copied().skip(parity).step_by(2));
-            interleave(rewriter, &half, lanes)
+            interleave(rewriter, &half, lanes, target)
         });
-        return interleave(rewriter, &halves, lanes * length / 2);
+        return interleave(rewriter, &halves, lanes * length / 2, target);
     }
     let append = |all, (&next, count): (&Value, i64)| vector::shuffle(rewriter, [all, next], 0..count * lanes);
     let others = fields[1..fields.len() - 1].iter().zip(2..).fold(fields[0], append);
-    let picks = (0..lanes * length).map(|at| at % length * lanes + at / length);
-    vector::shuffle(rewriter, [others, fields[fields.len() - 1]], picks)
+    let (sources, pick) = ([others, fields[fields.len() - 1]], |at: i64| at % length * lanes + at / length);
+    let bits = rewriter.width(rewriter.element_type(rewriter.ty(fields[0]))).unwrap_or(64);
+    let block = i64::from(128 / bits);
+    if !target.shuffles_within_blocks(bits) || lanes % (2 * block) != 0 {
+        return vector::shuffle(rewriter, sources, (0..lanes * length).map(pick));
+    }
+    // Each half of a register interleaves its own records, and then the halves are put in order.
+    let staged = |at: i64| {
+        let (half, within) = (at / (block * length), at % (block * length));
+        (half / 2 * length + within / block) * 2 * block + half % 2 * block + within % block
+    };
+    let mut order = Vec::from_iter(0..lanes * length);
+    order.sort_by_key(|&at| staged(at));
+    let halves = vector::shuffle(rewriter, sources, order.into_iter().map(pick));
+    vector::shuffle(rewriter, [halves; 2], (0..lanes * length).map(staged))
 }

@@ -2,7 +2,9 @@
 
 use tightloop_interfaces::internal::Reduction;
 use tightloop_ir::dialect::{arith, vector};
-use tightloop_ir::{AttrKind, FastMath, Rewriter, Value};
+use tightloop_ir::{AttrKind, FastMath, Module, NewOp, Op, Rewriter, Traits, Type, Value};
+
+use crate::rewrite::compute;
 
 /// A reduction with a partial result in each lane.
 pub(crate) struct Accumulator<'r>(pub(crate) &'r Reduction);
@@ -44,4 +46,62 @@ impl Accumulator<'_> {
             rewriter.set_property(op, "fastmath", flags);
         }
     }
+}
+
+/// `arith.select`. If it chooses whether a term is taken in, the term is chosen instead, before it is widened. That is
+/// cheaper, and off the chain from one iteration to the next.
+pub(crate) fn select(rewriter: &mut Rewriter<'_>, condition: Value, yes: Value, no: Value) -> Value {
+    let sides = [(yes, no), (no, yes)].into_iter();
+    let step =
+        sides.enumerate().find_map(|(side, (after, before))| Some((side, before, step_from(rewriter, before, after)?)));
+    let Some((side, before, (step, term, identity))) = step else { return arith::select(rewriter, condition, yes, no) };
+    let extension = rewriter
+        .defining_op(term)
+        .filter(|&op| identity == 0 && matches!(rewriter.kind(op), arith::EXTSI | arith::EXTUI));
+    let narrow = extension.map_or(term, |extension| rewriter.operand(extension, 0));
+    let mut choices = [arith::splat(rewriter, rewriter.ty(narrow), identity); 2];
+    choices[side] = narrow;
+    let mut chosen = arith::select(rewriter, condition, choices[0], choices[1]);
+    if let Some(extension) = extension {
+        chosen = arith::cast(rewriter, rewriter.kind(extension), chosen, rewriter.element_type(rewriter.ty(term)));
+    }
+    let step = rewriter.create_like(step, &[before, chosen], &[rewriter.ty(before)]);
+    rewriter.result(step)
+}
+
+/// The op that adds a term to `before` or takes one away to make `after`, the term, and the bits of one that would change nothing.
+fn step_from(module: &Module, before: Value, after: Value) -> Option<(Op, Value, u64)> {
+    let step = module.defining_op(after)?;
+    let (kind, element) = (module.kind(step), module.element_type(module.ty(after)));
+    let term = match *module.operands(step) {
+        [first, term] if first == before => term,
+        [term, second] if second == before && module.has_traits(step, Traits::COMMUTATIVE) => term,
+        _ => return None,
+    };
+    let identity = match kind {
+        arith::ADDI | arith::SUBI | arith::ORI | arith::XORI if element != Type::I1 => 0,
+        arith::ADDF if arith::fastmath(module, step).contains(FastMath::REASSOC) => {
+            Reduction::identity(module, kind, element)?
+        }
+        _ => return None,
+    };
+    Some((step, term, identity))
+}
+
+/// What the scalar `extension` makes of each lane of `narrow`, in some other order. Each lane stays in the word that
+/// holds it, which takes shifts and masks in place of shuffles. A load is better off extending as it reads.
+pub(super) fn extend_unordered(rewriter: &mut Rewriter<'_>, extension: Op, narrow: Value) -> Option<Value> {
+    let (wide, lanes) = (rewriter.ty(rewriter.result(extension)), rewriter.shape(rewriter.ty(narrow))?[0]);
+    let [from, to] =
+        [rewriter.element_type(rewriter.ty(narrow)), wide].map(|ty| rewriter.width(ty).map_or(0, i64::from));
+    let fits = matches!((from, to), (8, 16 | 32) | (16, 32)) && lanes * from >= 128;
+    (fits && rewriter.defined_by(narrow, vector::LOAD).is_none()).then_some(())?;
+    let (fields, ty) = (to / from, rewriter.vector_type(&[lanes * from / to], wide));
+    let words = rewriter.create_value(NewOp::new(vector::BITCAST).operands(&[narrow]), ty);
+    let down = if rewriter.kind(extension) == arith::EXTSI { arith::SHRSI } else { arith::SHRUI };
+    (0..fields).fold(None, |others, field| {
+        let raised = compute::with_constant(rewriter, arith::SHLI, words, field * from);
+        let own = compute::with_constant(rewriter, down, raised, to - from);
+        Some(others.map_or(own, |others| vector::shuffle(rewriter, [others, own], 0..(field + 1) * lanes / fields)))
+    })
 }
