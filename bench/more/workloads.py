@@ -27,6 +27,18 @@ ARGUMENTS: dict[str, Arguments] = {
     "plain_matmul": lambda n, s: [Array("f64", (s, 96)), Array("f64", (96, 96)), out("f64", s, 96)],
     "transpose_f64": lambda n, s: [Array("f64", (s, s // 2)), out("f64", s // 2, s)],
     "prefix_sum": lambda n, s: [Array("i64", (n // 2,), 0, 100), out("i64", n // 2)],
+    "smooth_channels": lambda n, s: [Array("f32", (n // 4, 4)), out("f32", n // 4, 4)],
+    "three_passes": lambda n, s: [*[Array("f32", (n,))] * 2, out("f32", n)],
+    "count_lines": lambda n, s: [Array("i8", (n,), 0, 60), out("i64", 1)],
+    "block_distance": lambda n, s: [*[Array("i8", (n,), -128, 128)] * 2, out("i32", 1)],
+    "dot_i16": lambda n, s: [*[Array("i16", (n,), -100, 100)] * 2, out("i32", 1)],
+    "alpha_blend": lambda n, s: [*[Array("i8", (n,), -128, 128)] * 3, out("i8", n)],
+    "to_upper": lambda n, s: [Array("i8", (n,), 32, 127), out("i8", n)],
+    "complex_product": lambda n, s: [*[Array("f32", (n // 2, 2))] * 2, out("f32", n // 2, 2)],
+    "halve": lambda n, s: [Array("i8", (2 * n,), -128, 128), out("i8", n)],
+    "scatter_points": lambda n, s: [Array("f32", (n // 4, 4)), Array("i32", (n // 4,), 0, 64), out("f32", 64, 4)],
+    "keep_positive": lambda n, s: [Array("f32", (n,), -1, 1), out("f32", n)],
+    "range_of": lambda n, s: [Array("f32", (n,), -1, 1), out("f32", 2)],
 }
 
 
