@@ -7,6 +7,7 @@
 pub(crate) mod allocation;
 pub(crate) mod cancellation;
 mod context;
+mod copy;
 pub(crate) mod floats;
 mod fork;
 pub(crate) mod heap;

@@ -1,6 +1,7 @@
 //! What the safe API promises: every fault is an error, and a call touches only what it was given.
 
 mod arguments;
+mod copies;
 mod faults;
 mod memory;
 mod ranges;

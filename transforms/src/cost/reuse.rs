@@ -81,7 +81,7 @@ pub(crate) fn copied_tile(target: Target, rank: usize) -> Vec<i64> {
         (true, 1) => &[8],
         (true, _) => &[3, 8],
         (false, 1) => &[2048],
-        (false, _) => &[64, 256],
+        (false, _) => &[32, 1024],
     };
     [&vec![1; rank - last.len()], last].concat()
 }

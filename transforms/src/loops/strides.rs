@@ -1,6 +1,6 @@
 //! `--follow-strides`: fits an element-wise nest to strides that are known only when it runs.
 //!
-//! First the dimensions of all views are sorted by the strides of the one that is written, so that arrays which are all
+//! First the dimensions of all views are sorted by the strides that most of them have, so that arrays which are all
 //! transposed alike are walked in order. If a view then still is not contiguous along its rows, because it is transposed
 //! differently, broadcast or stepped, the nest runs tile by tile, and that view's tiles are copied through scratch memory.
 //! Either way the loops are vectorized, and there are only two copies of them whatever the layouts.
@@ -287,14 +287,19 @@ impl Tiler<'_> {
 
 const ROW_PADDING: i64 = 16;
 
-/// Exchanges neighbouring dimensions of all `views`, until the strides of the one at `leader` fall from first to last.
+/// Exchanges neighbouring dimensions of all `views`, until the last is that in which most of them are contiguous, and
+/// otherwise the strides of the one at `leader` fall from first to last.
 fn sort_dimensions(rewriter: &mut Rewriter<'_>, views: &mut [Value], sizes: &mut [Value], leader: usize) {
     views.iter_mut().for_each(|view| *view = forget_layout(rewriter, *view, DYNAMIC));
     let rank = sizes.len();
     for dim in (1..rank).rev().flat_map(|end| 0..end) {
         let all = strides(rewriter, views[leader]);
         let [outer, inner] = [dim, dim + 1].map(|dim| arith::apply(rewriter, math::ABSI, &[all[dim]]));
-        let is_closer = arith::cmpi(rewriter, IntPredicate::Ult, outer, inner);
+        let leader_gains = arith::cmpi(rewriter, IntPredicate::Ult, outer, inner);
+        let [outer, inner] = [dim, dim + 1].map(|dim| count_contiguous(rewriter, views, dim));
+        let [is_tie, most_gain] =
+            [IntPredicate::Eq, IntPredicate::Sgt].map(|it| arith::cmpi(rewriter, it, outer, inner));
+        let is_closer = arith::select(rewriter, is_tie, leader_gains, most_gain);
         let is_single = compute::compare_constant(rewriter, IntPredicate::Eq, sizes[dim + 1], 1);
         let gains = arith::apply(rewriter, arith::ORI, &[is_closer, is_single]);
         // An empty loop keeps its place, since one inside it may be vast.
@@ -313,6 +318,15 @@ fn sort_dimensions(rewriter: &mut Rewriter<'_>, views: &mut [Value], sizes: &mut
         let [a, b] = [sizes[dim], sizes[dim + 1]];
         [sizes[dim], sizes[dim + 1]] = [[b, a], [a, b]].map(|[yes, no]| arith::select(rewriter, swaps, yes, no));
     }
+}
+
+/// How many of `views` have a stride of 1 in `dim`.
+fn count_contiguous(rewriter: &mut Rewriter<'_>, views: &[Value], dim: usize) -> Value {
+    views.iter().fold(arith::index(rewriter, 0), |count, &view| {
+        let (stride, more) = (strides(rewriter, view)[dim], compute::add_constant(rewriter, count, 1));
+        let is_contiguous = compute::compare_constant(rewriter, IntPredicate::Eq, stride, 1);
+        arith::select(rewriter, is_contiguous, more, count)
+    })
 }
 
 fn strides(rewriter: &mut Rewriter<'_>, view: Value) -> Vec<Value> {
