@@ -36,7 +36,7 @@ impl Lowerer<'_> {
         let (view, element) = (self.view(access.base), self.memref_repr(access.base).element);
         let indices = self.indices(op, &access, &view);
         indices.iter().zip(&view.dimensions).for_each(|(&index, dimension)| self.check_index(index, dimension.size));
-        self.note_access(access.base, access.stored.is_some(), &indices, Some(1), false);
+        self.note_access(&access, &indices, Some(1), false);
         let at = self.address(&view, &indices, element.bytes());
         match access.stored {
             None => {
@@ -210,7 +210,7 @@ impl Lowerer<'_> {
         let address = self.address(&addressed, &indices, self.memref_repr(access.base).element.bytes());
         let (Some((&index, outer)), Some(&Dimension { size, stride })) = (indices.split_last(), view.dimensions.last())
         else {
-            self.note_access(access.base, access.stored.is_some(), &[], None, false);
+            self.note_whole(access.base, access.stored.is_some());
             return Row { address, index: self.int(0), size: self.int(1), stride: self.int(1), in_run: None };
         };
         let guard = access.mask.filter(|_| !outer.is_empty()).and_then(|mask| self.has_lanes(mask));
@@ -219,7 +219,7 @@ impl Lowerer<'_> {
             self.checks.demand(&mut self.b, span, dimension.size, guard);
         }
         let lanes = access.lane_offsets.is_none().then_some(lanes);
-        self.note_access(access.base, access.stored.is_some(), &indices, lanes, may_leave);
+        self.note_access(access, &indices, lanes, may_leave);
         let in_run = may_leave.then(|| self.position_in_run(&view, &indices));
         Row { address, index, size, stride, in_run }
     }

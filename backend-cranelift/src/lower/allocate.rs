@@ -101,6 +101,13 @@ impl Lowerer<'_> {
         memref.shape.iter().try_fold(1_usize, |count, &size| count.checked_mul(size.try_into().ok()?))
     }
 
+    /// What the allocation of `memref` takes of the heap, if it has a static shape.
+    pub(super) fn static_bytes(&mut self, memref: ir::Value) -> Option<usize> {
+        let bytes = self.static_count(self.module.ty(memref))?.checked_mul(self.memref_repr(memref).element.bytes())?;
+        let alignment = self.alignment(self.module.defining_op(memref)?).ok()?;
+        Some(Chunk::room_for(bytes, alignment.max(heap::ALIGNMENT)))
+    }
+
     /// A view that has no buffer yet. What its type leaves open is chosen to be compact.
     fn fresh_view(&mut self, memref: &MemrefRepr, sizes: &[ir::Value]) -> View {
         let (zero, mut sizes) = (self.int(0), sizes.iter().rev());

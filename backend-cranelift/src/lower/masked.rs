@@ -105,6 +105,12 @@ impl Lowerer<'_> {
         b.switch_to(next);
     }
 
+    /// Indices that hold all those of an access of `lanes` from `index` on. The tail of a loop stays within its range.
+    pub(super) fn masked_span(&mut self, index: Value, mask: Option<ir::Value>, lanes: usize) -> Span {
+        let count = mask.and_then(|mask| self.prefix_length(mask, MAX_CONJUNCTIONS));
+        count.and_then(|count| self.tail_span(index, count, lanes)).unwrap_or_else(|| self.span(index, lanes))
+    }
+
     /// Whether a lane of the mask is set; `None` if one always is.
     pub(super) fn has_lanes(&mut self, mask: ir::Value) -> Option<Value> {
         if let Some(count) = self.prefix_length(mask, 0) {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
-use tightloop_ir::dialect::{arith, scf};
+use tightloop_ir::dialect::{Access, arith, scf};
 use tightloop_ir::{self as ir, OpKind};
 
 use super::loops::Bounds;
@@ -16,7 +16,7 @@ use super::{Lowerer, Numbers, Outcome, Parts};
 use crate::checks::{AccessRange, Checks, Entry, Facts, Footprint, Iterations, STATUS, footprint, reduction_kind};
 use crate::lir::{self, Address, FunctionId, IntCond, Op, Type, Value};
 use crate::runtime::Site;
-use crate::runtime::threads::{self, CHUNK_COST, Chunk, Job, Plan, Shared, Threads};
+use crate::runtime::threads::{self, CHUNK_COST, Chunk, Job, Plan, Scratch, Shared, Threads};
 
 /// Each loop that is tried and refused has its body lowered once more.
 const MAX_LOOPS_AROUND: usize = 2;
@@ -56,7 +56,7 @@ struct Outlined {
     sites: Vec<Site>,
     layout: JobLayout,
     footprint: Footprint,
-    allocates: bool,
+    scratch: Scratch,
 }
 
 impl Lowerer<'_> {
@@ -92,8 +92,8 @@ impl Lowerer<'_> {
         let instructions = outlined.function.blocks.iter().filter(|block| !block.cold).map(|block| block.insts.len());
         let cost = (!is_nest).then(|| (instructions.sum::<usize>() as u64 / 4).clamp(1, CHUNK_COST));
         let carried_words = self.frame_bytes(module.types_of(module.results(op))) as usize / 8;
-        let (pace, allocates) = (outlined.footprint.pace, outlined.allocates);
-        let plan = Plan { threads: threads.clone(), cost, carried_words, memrefs: Vec::new(), pace, allocates };
+        let (pace, scratch, was_long) = (outlined.footprint.pace, outlined.scratch, false.into());
+        let plan = Plan { threads: threads.clone(), cost, carried_words, memrefs: Vec::new(), pace, scratch, was_long };
         self.run_outlined(looped, bounds, &kinds, outlined, plan);
         Ok(true)
     }
@@ -140,9 +140,12 @@ impl Lowerer<'_> {
         let mut captures =
             Captures { outer: &self.b, outer_facts: &mut self.checks.facts, copies: HashMap::new(), layout };
         let proof = body.chunk(looped, bounds, kinds, &captured, &mut captures)?;
-        let allocates = body.local.trial.take().is_some_and(|trial| !trial.allocations.is_empty());
+        let allocations = body.local.trial.take().into_iter().flat_map(|trial| trial.allocations);
+        let sizes: Option<Vec<usize>> = allocations.map(|memref| body.static_bytes(memref)).collect();
+        let scratch =
+            sizes.map_or(Scratch::Unknown, |it| Scratch::Bytes(it.into_iter().fold(0, usize::saturating_add)));
         let (function, sites) = body.finish();
-        Ok(proof.map(|footprint| Outlined { function, sites, layout: captures.layout, footprint, allocates }))
+        Ok(proof.map(|footprint| Outlined { function, sites, layout: captures.layout, footprint, scratch }))
     }
 
     /// Makes this function run one chunk of a loop. `bounds` and the parts in `captured` are the enclosing function's.
@@ -295,21 +298,22 @@ impl Lowerer<'_> {
     }
 
     /// Notes what an access reaches, if a loop is on trial. `lanes` is `None` if its last index could be any.
-    pub(super) fn note_access(
-        &mut self,
-        memref: ir::Value,
-        is_write: bool,
-        indices: &[Value],
-        lanes: Option<usize>,
-        may_leave: bool,
-    ) {
+    pub(super) fn note_access(&mut self, access: &Access, indices: &[Value], lanes: Option<usize>, may_leave: bool) {
         if self.local.trial.is_some() {
             let range = |(dimension, &index): (usize, &Value)| {
-                let span = self.span(index, if dimension + 1 == indices.len() { lanes? } else { 1 });
+                let is_last = dimension + 1 == indices.len();
+                let span = if is_last { self.masked_span(index, access.mask, lanes?) } else { self.span(index, 1) };
                 Some([span.start, span.end])
             };
             let ranges = indices.iter().enumerate().map(range).collect();
-            self.note_range(AccessRange { memref, is_write, ranges, may_leave });
+            self.note_range(AccessRange { memref: access.base, is_write: access.stored.is_some(), ranges, may_leave });
+        }
+    }
+
+    /// Notes that any element of `memref` may be reached.
+    pub(super) fn note_whole(&mut self, memref: ir::Value, is_write: bool) {
+        if self.local.trial.is_some() {
+            self.note_range(AccessRange { memref, is_write, ranges: SmallVec::new(), may_leave: false });
         }
     }
 

@@ -204,8 +204,8 @@ impl<'m> Lowerer<'m> {
     }
 
     fn copy(&mut self, source: ir::Value, target: ir::Value) {
-        self.note_access(source, false, &[], None, false);
-        self.note_access(target, true, &[], None, false);
+        self.note_whole(source, false);
+        self.note_whole(target, true);
         let words: Parts = self.parts(source).iter().chain(self.parts(target)).copied().collect();
         let from = self.scratch(8 * words.len());
         self.store_words(&words, Address::new(from));

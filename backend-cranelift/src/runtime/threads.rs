@@ -2,7 +2,7 @@
 //!
 //! How a loop is cut depends only on its number of iterations, so a reduction gives the same bits on any number of
 //! threads. Whether to wake any is decided by the time that the first chunk takes, which also sees through inner loops
-//! whose length depends on the data.
+//! whose length depends on the data. A loop that was long the last time wakes them at once, since it may have few chunks.
 
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -26,6 +26,8 @@ const MAX_CHUNKS: u64 = MAX_THREADS as u64;
 pub(crate) const CHUNK_COST: u64 = 8 << 10;
 /// Less work than this is done before another thread has woken.
 const WORTH_SHARING: Duration = Duration::from_micros(40);
+/// A run that takes this long was worth sharing, even if most of that went into waking a thread.
+const LONG_RUN: Duration = Duration::from_micros(200);
 /// A short wait for the last chunks is cheaper than sleeping.
 const PATIENCE: Duration = Duration::from_micros(200);
 
@@ -39,8 +41,17 @@ pub(crate) struct Plan {
     pub(crate) memrefs: Vec<Shared>,
     /// The most that an index moves when the counter grows by one.
     pub(crate) pace: u64,
-    /// Whether the body has memory on the heap, which each thread then needs for itself.
-    pub(crate) allocates: bool,
+    pub(crate) scratch: Scratch,
+    /// Whether its last run was long enough to share.
+    pub(crate) was_long: AtomicBool,
+}
+
+/// The memory that a body has on the heap, which each thread needs for itself.
+#[derive(Clone, Copy)]
+pub(crate) enum Scratch {
+    Bytes(usize),
+    /// What the first chunk frees is a measure of it.
+    Unknown,
 }
 
 /// A memref that the iterations have in common.
@@ -109,13 +120,16 @@ pub(crate) unsafe extern "C" fn run(context: &mut Context, job: *mut Job, plan: 
             return cut.run(context, 0..chunks);
         }
         let start = Instant::now();
-        match cut.run(context, 0..1) {
-            0 if (is_eager || start.elapsed() * (chunks as u32 - 1) >= WORTH_SHARING) && plan.is_independent(job) => {
-                share(context, cut, plan)
-            }
-            0 => cut.run(context, 1..chunks),
-            status => status,
+        let needs_trial = matches!(plan.scratch, Scratch::Unknown) || !plan.was_long.load(Ordering::Relaxed);
+        if needs_trial && let status @ 1.. = cut.run(context, 0..1) {
+            return status;
         }
+        let is_long = !needs_trial || is_eager || start.elapsed() * (chunks as u32 - 1) >= WORTH_SHARING;
+        let rest = usize::from(needs_trial)..chunks;
+        let status =
+            if is_long && plan.is_independent(job) { share(context, cut, rest, plan) } else { cut.run(context, rest) };
+        plan.was_long.store(is_long && start.elapsed() >= LONG_RUN, Ordering::Relaxed);
+        status
     }
 }
 
@@ -201,21 +215,23 @@ struct Fault {
     trap: Option<Trap>,
 }
 
-/// Runs all chunks but the first.
+/// Runs the last `chunks` of a job.
 ///
 /// # Safety
 /// As for [`run`], and the iterations are independent.
-unsafe fn share(context: &mut Context, cut: Cut, plan: &Plan) -> u32 {
-    // What the first chunk has freed is a measure of a thread's scratch. Only as many take part as the limit has room
-    // for twice over.
-    let scratch = context.heap.as_ref().filter(|_| plan.allocates).map_or(0, |heap| heap.idle_bytes());
-    let affordable = context.quota.left().checked_div(2 * scratch).unwrap_or(usize::MAX);
-    let threads = plan.threads.count.min(cut.chunks - 1).min(affordable);
+unsafe fn share(context: &mut Context, cut: Cut, chunks: Range<usize>, plan: &Plan) -> u32 {
+    let scratch = match plan.scratch {
+        Scratch::Bytes(bytes) => bytes,
+        Scratch::Unknown => context.heap.as_ref().map_or(0, |heap| heap.idle_bytes()),
+    };
+    // Only as many threads take part as the limit has room for twice over.
+    let affordable = context.quota.left().checked_div(scratch.saturating_mul(2)).unwrap_or(usize::MAX);
+    let threads = plan.threads.count.min(chunks.len()).min(affordable);
     if threads < 2 {
         // SAFETY: the caller's promise.
-        return unsafe { cut.run(context, 1..cut.chunks) };
+        return unsafe { cut.run(context, chunks) };
     }
-    let (next, unfinished) = (AtomicUsize::new(1), AtomicUsize::new(cut.chunks - 1));
+    let (next, unfinished) = (AtomicUsize::new(chunks.start), AtomicUsize::new(chunks.len()));
     let work = Arc::new(Work {
         cut,
         threads,

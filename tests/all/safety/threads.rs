@@ -239,4 +239,10 @@ fn threads_whose_scratch_would_pass_the_limit_stay_out() {
     let module = reversing_rows("memref.alloca(%n) {tightloop.scratch} : memref<?xindex>", "");
     let kernel = Jit::builder().eager_threads(8).memory_limit(100_000).build().compile(module).unwrap();
     [10_000, 3000, 1000].into_iter().for_each(|columns| assert_reverses_rows(&kernel, [64, columns]));
+    // A long loop is shared from its first chunk the next time.
+    let module = reversing_rows("memref.alloca() {tightloop.scratch} : memref<10000xindex>", "");
+    for limit in [100_000, 400_000] {
+        let kernel = Jit::builder().eager_threads(8).memory_limit(limit).build().compile(module.clone()).unwrap();
+        (0..3).for_each(|_| assert_reverses_rows(&kernel, [64, 10_000]));
+    }
 }
