@@ -3,6 +3,7 @@
 
 mod errors;
 mod plans;
+mod products;
 mod weights;
 
 use std::fs;

@@ -8,6 +8,8 @@ pub(crate) const MAX_INNER_DEPTH: i64 = 1 << 13;
 pub(crate) const MAX_TERM_TIME: f32 = 12.0;
 
 const MAX_BLOCK_COLUMNS: i64 = 256;
+/// The sums of a block of rows, which with its panels take less than 1 MiB.
+const MAX_SUMS_BYTES: i64 = 704 << 10;
 /// Each row of a register tile keeps an address in a general register.
 const MAX_TILE_ROWS: i64 = 8;
 /// Two arithmetic units with a latency of four need this many independent sums.
@@ -112,24 +114,37 @@ impl Shape {
             let step = 4 * sums.max(loads).max(SUMS_IN_FLIGHT) + loads + 4;
             step * parts(all_rows, rows) * parts(all_columns, vectors * lanes)
         };
-        let shapes = (2..=MAX_TILE_ROWS).flat_map(|rows| [1, 2, 4].map(|vectors| (rows, vectors)));
+        // Of equal ones the tallest, which fetches the panels least often.
+        let shapes = (2..=MAX_TILE_ROWS).rev().flat_map(|rows| [1, 2, 4].map(|vectors| (rows, vectors)));
         let (rows, vectors) = shapes.filter(fits).min_by_key(time)?;
 
+        let sum_bytes = i64::from(self.sum_bits / 8);
+        let packed_bytes = self.packed * sum_bytes;
         // With few rows, the time goes into fetching what is packed, which is quickest in long rows.
         let streams = all_rows <= scale.row_tiles[1] && self.depth.is_some_and(|depth| depth > scale.depth);
         let [deepest, widest] = match (streams, self.is_staged) {
             (true, _) => [(scale.depth / 16).max(1), 4 * MAX_BLOCK_COLUMNS],
             // Shallow panels are many, and all of them share the copying.
-            (_, true) => [(scale.depth / 4).max(2), MAX_BLOCK_COLUMNS],
+            (_, true) => {
+                let fitting = scale.packed_bytes / (all_columns.clamp(1, 2 * MAX_BLOCK_COLUMNS) * packed_bytes);
+                [fitting.min(scale.depth / 4).max(2), 2 * MAX_BLOCK_COLUMNS]
+            }
             _ => [scale.depth, MAX_BLOCK_COLUMNS],
         };
-        let (columns, depth) =
-            (vectors * lanes, self.depth.unwrap_or(deepest).min(deepest).max(self.inner_depth.unwrap_or(1)));
-        let fitting = scale.packed_bytes / (depth * self.packed * i64::from(self.sum_bits / 8));
+        // Chunks of equal depth, unless they have to be whole trips of the outermost loop.
+        let depth = match (self.depth, self.inner_depth) {
+            (Some(all), Some(1)) => parts(all, parts(all, deepest)),
+            (all, inner) => all.unwrap_or(deepest).min(deepest).max(inner.unwrap_or(1)),
+        };
+        let columns = vectors * lanes;
+        let fitting = scale.packed_bytes / (depth * packed_bytes);
         let widest = (fitting.min(widest) / columns).max(1) * columns;
-        let even =
-            self.columns.map_or(widest, |_| parts(parts(all_columns, parts(all_columns, widest)), columns) * columns);
-        let [few_rows, many_rows] = scale.row_tiles.map(|tiles| parts(all_rows, rows).min(tiles) * rows);
+        // Blocks of equal width, and an even number of them, so that threads can share them.
+        let blocks = if all_columns > widest { 2 * parts(all_columns, 2 * widest) } else { 1 };
+        let even = self.columns.map_or(widest, |_| parts(parts(all_columns, blocks), columns) * columns);
+        let most_tiles = (MAX_SUMS_BYTES / (rows * even * sum_bytes)).max(scale.row_tiles[0]);
+        let [few_rows, many_rows] =
+            scale.row_tiles.map(|tiles| parts(all_rows, rows).min(tiles).min(most_tiles) * rows);
         Some(Tiles { rows, columns, block_columns: even, depth, few_rows, many_rows })
     }
 }

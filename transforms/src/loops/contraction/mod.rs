@@ -16,6 +16,7 @@
 //! innermost loop is made of vectors here: the others are plain nests, which `--vectorize-loops` then takes.
 
 mod band;
+mod constants;
 mod emit;
 mod plan;
 mod sizes;
@@ -23,6 +24,7 @@ mod sizes;
 use tightloop_ir::{Diagnostic, Op};
 
 use self::band::Band;
+use self::constants::Constants;
 use self::emit::Setting;
 use self::plan::Contraction;
 use crate::analysis::counted::{Counted, is_innermost};
@@ -47,16 +49,18 @@ impl Pass for TileContractions {
     }
 
     fn run(&self, cx: &mut PassContext<'_>) -> Result<(), Diagnostic> {
-        let mut pending = vec![(cx.root(), Setting::Alone)];
+        let (mut pending, mut constants) = (vec![(cx.root(), Setting::Alone)], Constants::default());
         while let Some((scope, setting)) = pending.pop() {
             let loops = cx.walk(scope).filter(|&op| Counted::new(cx, op).is_some() && is_innermost(cx, op));
             for op in loops.collect::<Vec<Op>>() {
                 let Some(band) = (!cx.is_erased(op)).then(|| Band::around(cx, op)).flatten() else { continue };
                 match Contraction::plan(cx, &band, self.target) {
                     Ok(contraction) => {
-                        cx.remark(contraction.band.root().op(), &contraction);
+                        let packed = constants.panels(cx, &contraction);
+                        let when = if packed.is_some() { " while compiling" } else { "" };
+                        cx.remark(contraction.band.root().op(), format_args!("{contraction}{when}"));
                         // What stood beside the contraction may hold another.
-                        pending.extend(emit::rewrite(cx, &contraction, setting));
+                        pending.extend(emit::rewrite(cx, &contraction, packed, setting));
                     }
                     Err(Some(reason)) => cx.remark(op, format_args!("this contraction is not tiled: {reason}")),
                     Err(None) => {}

@@ -88,6 +88,12 @@ impl Contraction {
         Err(reason)
     }
 
+    /// Whether the strips hold a group of tiles, term by term. A transposed left operand is then copied along its rows.
+    pub(super) fn stages_groups(&self) -> bool {
+        let is_plain = self.roles.rows.len() == 1 && self.roles.columns.triangle.is_none();
+        is_plain && self.term.reads_along_rows && !self.term.staged.is_empty()
+    }
+
     /// What every sum starts from, if that is all there is to do before its terms, and it has no subtotals.
     pub(super) fn common_start(&self, module: &Module) -> Option<Value> {
         let Sum::Carried { first, subtotal: None } = self.band.sum else { return None };

@@ -29,8 +29,14 @@ pub(super) enum Setting {
     InBlock,
 }
 
-/// Returns the new nests that hold what stood beside the contraction.
-pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, plan: &Contraction, setting: Setting) -> Vec<(Op, Setting)> {
+/// Returns the new nests that hold what stood beside the contraction. `constants` are its panels, if those are packed
+/// already.
+pub(super) fn rewrite(
+    rewriter: &mut Rewriter<'_>,
+    plan: &Contraction,
+    constants: Option<Vec<Value>>,
+    setting: Setting,
+) -> Vec<(Op, Setting)> {
     let (root, mut tests) = (plan.band.root().op(), Tests::default());
     rewriter.before(root);
     let sizes = Sizes::new(rewriter, plan, setting, &mut tests);
@@ -47,7 +53,7 @@ pub(super) fn rewrite(rewriter: &mut Rewriter<'_>, plan: &Contraction, setting: 
         (*depth > 0).then(|| copy_nest(rewriter, &plan.band.loops[..*depth], slice, &mut Mapping::new()))
     };
     let before = distribute(rewriter, &plan.parts.before);
-    let mut tiler = Tiler { plan, sizes, batch: Mapping::new(), element_nests: Vec::new() };
+    let mut tiler = Tiler { plan, sizes, constants, batch: Mapping::new(), element_nests: Vec::new() };
     let tiled = tiler.batches(rewriter, &plan.roles.batch);
     let after = distribute(rewriter, &plan.parts.after);
     rewriter.erase(root);
@@ -95,6 +101,7 @@ impl Sizes {
 struct Tiler<'p> {
     plan: &'p Contraction,
     sizes: Sizes,
+    constants: Option<Vec<Value>>,
     /// The counters of the batch loops.
     batch: Mapping,
     /// The nests that start and finish elements.
@@ -107,7 +114,8 @@ struct ColumnBlock {
     width: Value,
     /// For each packed value: by panel, by the trip of each reduction loop, and by the column within the panel.
     panels: Vec<Value>,
-    /// For each staged value: by the row of a tile, and by the trip of each reduction loop.
+    /// For each staged value: by the row of a tile and by the trip of each reduction loop, or by those trips and by the
+    /// row of a group.
     strips: Vec<Value>,
     /// The sums of one block of rows.
     sums: Value,
@@ -154,12 +162,15 @@ impl Tiler<'_> {
         let panel_count = arith::index(rewriter, tiles.block_columns / tiles.columns);
         let shape = [&[panel_count, chunk], &self.sizes.depths[1..]].concat();
         let shape: Vec<Mixed> = shape.into_iter().map(Mixed::from).chain([tiles.columns.into()]).collect();
-        let panels = plan.term.packed.iter().map(|&value| scratch(rewriter, rewriter.ty(value), &shape)).collect();
+        let room = |&value: &Value| scratch(rewriter, rewriter.ty(value), &shape);
+        let panels = self.constants.clone().unwrap_or_else(|| plan.term.packed.iter().map(room).collect());
         let sums = scratch(rewriter, rewriter.ty(plan.band.old), &[height.into(), tiles.block_columns.into()]);
-        let shape: Vec<Mixed> = [tiles.rows.into(), chunk.into()]
-            .into_iter()
-            .chain(self.sizes.depths[1..].iter().map(|&it| it.into()))
-            .collect();
+        let mut shape = Vec::from_iter([chunk].iter().chain(&self.sizes.depths[1..]).map(|&it| Mixed::from(it)));
+        if plan.stages_groups() {
+            shape.push(tiles.few_rows.into())
+        } else {
+            shape.insert(0, tiles.rows.into())
+        }
         let strips = plan.term.staged.iter().map(|&value| scratch(rewriter, rewriter.ty(value), &shape)).collect();
         let always_packs_once = arith::constant_bits(rewriter, packs_once) == Some(1);
         let start = plan.common_start(rewriter).filter(|_| always_packs_once);

@@ -4,13 +4,16 @@ use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::dialect::memref;
 use tightloop_ir::{Mapping, Op, Rewriter, Value};
 
-use super::{ColumnBlock, Tiler, trip_number};
+use super::{ColumnBlock, RowBlock, Tiler, trip_number};
 use crate::rewrite::compute::{self, for_each};
 use crate::rewrite::split::mark_as_remainder;
 
 impl Tiler<'_> {
     /// Fills the panels: those that are whole, whose loops have constant trips, and then the one that is not.
     pub(super) fn pack(&self, rewriter: &mut Rewriter<'_>, block: &ColumnBlock, terms: [Value; 2]) {
+        if self.constants.is_some() {
+            return;
+        }
         let [zero, lanes] = [0, self.plan.tiles.columns].map(|it| arith::index(rewriter, it));
         let whole = compute::div(rewriter, block.width, lanes);
         let width = compute::sub(rewriter, self.sizes.columns[1], self.sizes.columns[0]);
@@ -53,6 +56,57 @@ impl Tiler<'_> {
         }
     }
 
+    /// Where `terms` of one panel of a block begin: the indices up to the trip of the outermost reduction loop.
+    pub(super) fn panel_start(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        block: &ColumnBlock,
+        panel: Value,
+        terms: [Value; 2],
+    ) -> Vec<Value> {
+        if self.constants.is_none() {
+            return vec![panel, arith::index(rewriter, 0)];
+        }
+        let (roles, mut start) = (&self.plan.roles, Vec::new());
+        for looped in &roles.batch {
+            start.push(compute::sub(
+                rewriter,
+                self.batch.get(looped.induction_var(rewriter)),
+                looped.bounds(rewriter)[0],
+            ));
+        }
+        let earlier = trip_number(rewriter, block.first, self.sizes.columns[0], self.plan.tiles.columns);
+        start.push(compute::add(rewriter, earlier, panel));
+        let outermost = roles.reduction[0].0;
+        start.push(trip_number(rewriter, terms[0], outermost.bounds(rewriter)[0], outermost.step));
+        start
+    }
+
+    /// Fills the strips for a group of tiles.
+    pub(super) fn stage_group(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        block: &ColumnBlock,
+        rows: RowBlock,
+        terms: [Value; 2],
+    ) {
+        let (looped, zero) = (self.plan.roles.rows[0], arith::index(rewriter, 0));
+        let first = compute::add(rewriter, looped.bounds(rewriter)[0], rows.first);
+        self.for_each_term(rewriter, terms, &mut self.batch.clone(), &[], &|rewriter, mapping, trips| {
+            for_each(rewriter, [zero, rows.height], 1, |rewriter, row| {
+                mapping.insert(looped.induction_var(rewriter), compute::add(rewriter, first, row));
+                self.stage_one(rewriter, block, mapping, &[trips, &[row]].concat());
+            });
+        });
+    }
+
+    fn stage_one(&self, rewriter: &mut Rewriter<'_>, block: &ColumnBlock, mapping: &mut Mapping, place: &[Value]) {
+        self.copy(rewriter, &self.plan.band.loops, &self.plan.parts.staged, mapping);
+        for (&value, &strip) in self.plan.term.staged.iter().zip(&block.strips) {
+            memref::store(rewriter, mapping.get(value), strip, place);
+        }
+    }
+
     /// Fills the strips for the tile whose rows start at `first`.
     pub(super) fn stage(
         &self,
@@ -62,10 +116,7 @@ impl Tiler<'_> {
         terms: [Value; 2],
     ) {
         let stage_one = |rewriter: &mut Rewriter<'_>, mapping: &mut Mapping, row: Value, trips: &[Value]| {
-            self.copy(rewriter, &self.plan.band.loops, &self.plan.parts.staged, mapping);
-            for (&value, &strip) in self.plan.term.staged.iter().zip(&block.strips) {
-                memref::store(rewriter, mapping.get(value), strip, &[&[row], trips].concat());
-            }
+            self.stage_one(rewriter, block, mapping, &[&[row], trips].concat());
         };
         if self.plan.term.reads_along_rows {
             // All rows take their element from a cache line while it is there.

@@ -10,9 +10,12 @@ use crate::rewrite::split::mark_as_remainder;
 
 /// The sums that are in registers.
 struct Tile {
-    /// Its first row within the block, and its panel.
+    /// Its first row within the block and within its group.
     row: Value,
+    row_in_group: Value,
     panel: Value,
+    /// See [`Tiler::panel_start`].
+    panel_start: Vec<Value>,
     /// The range of the outermost reduction loop.
     terms: [Value; 2],
 }
@@ -20,10 +23,32 @@ struct Tile {
 impl Tiler<'_> {
     /// Adds `terms` to all sums of a block.
     pub(super) fn tiles(&self, rewriter: &mut Rewriter<'_>, block: &ColumnBlock, rows: RowBlock, terms: [Value; 2]) {
+        let (zero, most) = (arith::index(rewriter, 0), self.plan.tiles.few_rows);
+        if !self.plan.stages_groups() {
+            return self.group(rewriter, block, rows, zero, terms);
+        }
+        let by_groups = for_each(rewriter, [zero, rows.height], most, |rewriter, offset| {
+            let height = compute::block_length(rewriter, [offset, rows.height], most);
+            let group = RowBlock { first: compute::add(rewriter, rows.first, offset), height };
+            self.stage_group(rewriter, block, group, terms);
+            self.group(rewriter, block, group, offset, terms);
+        });
+        LoopHints::default().as_remainder().set(rewriter, by_groups);
+    }
+
+    /// Adds `terms` to the sums of `rows`, which are `offset` rows into their block.
+    fn group(
+        &self,
+        rewriter: &mut Rewriter<'_>,
+        block: &ColumnBlock,
+        rows: RowBlock,
+        offset: Value,
+        terms: [Value; 2],
+    ) {
         let (plan, tiles) = (self.plan, self.plan.tiles);
         let [zero, lanes] = [0, tiles.columns].map(|it| arith::index(rewriter, it));
-        let by_rows = for_each(rewriter, [zero, rows.height], tiles.rows, |rewriter, row| {
-            let first = compute::add(rewriter, rows.first, row);
+        let by_rows = for_each(rewriter, [zero, rows.height], tiles.rows, |rewriter, row_in_group| {
+            let [first, row] = [rows.first, offset].map(|start| compute::add(rewriter, start, row_in_group));
             let widens = plan.roles.columns.triangle.is_some_and(|triangle| triangle.widens);
             let widest = compute::add_constant(rewriter, first, if widens { tiles.rows - 1 } else { 0 });
             let widest = self.row_or_last(rewriter, widest);
@@ -34,11 +59,17 @@ impl Tiler<'_> {
                 self.readable_row(rewriter, number)
             };
             let mut mappings: Vec<Mapping> = (0..tiles.rows).map(mapping).collect();
-            if !block.strips.is_empty() {
+            if !block.strips.is_empty() && !plan.stages_groups() {
                 self.stage(rewriter, block, (first, &mappings), terms);
             }
             let by_panels = for_each(rewriter, panels, 1, |rewriter, panel| {
-                self.micro_kernel(rewriter, block, &Tile { row, panel, terms }, &mut mappings);
+                let panel_start = self.panel_start(rewriter, block, panel, terms);
+                self.micro_kernel(
+                    rewriter,
+                    block,
+                    &Tile { row, row_in_group, panel, panel_start, terms },
+                    &mut mappings,
+                );
             });
             mark_as_remainder(rewriter, by_panels);
         });
@@ -127,13 +158,19 @@ impl<'a> MicroKernel<'a> {
 
     fn term(&mut self, rewriter: &mut Rewriter<'_>, rows: &mut [Mapping], sums: &[Value]) -> Vec<Value> {
         let (plan, lanes, mut vectors) = (self.tiler.plan, self.tiler.plan.tiles.columns, Mapping::new());
-        let place = [&[self.tile.panel], &self.trips[..], &[arith::index(rewriter, 0)]].concat();
+        let mut place = [&self.tile.panel_start, &self.trips[1..], &[arith::index(rewriter, 0)]].concat();
+        let outermost = &mut place[self.tile.panel_start.len() - 1];
+        *outermost = compute::add(rewriter, *outermost, self.trips[0]);
         for (&value, &panels) in plan.term.packed.iter().zip(&self.block.panels) {
             vectors.insert(value, load_lanes(rewriter, panels, &place, lanes));
         }
         let next = |((row, &sum), number): ((&mut Mapping, &Value), i64)| {
             for (&value, &strip) in plan.term.staged.iter().zip(&self.block.strips) {
-                let place = [&[arith::index(rewriter, number)], &self.trips[..]].concat();
+                let place = if plan.stages_groups() {
+                    [&self.trips[..], &[compute::add_constant(rewriter, self.tile.row_in_group, number)]].concat()
+                } else {
+                    [&[arith::index(rewriter, number)], &self.trips[..]].concat()
+                };
                 row.insert(value, memref::load(rewriter, strip, &place));
             }
             self.tiler.copy(rewriter, &plan.band.loops, &plan.parts.broadcast, row);
