@@ -1,9 +1,11 @@
 //! Whether to store a stage or to compute it where it is read, and why. It changes nothing.
 
-use tightloop_ir::Op;
-use tightloop_ir::dialect::scf;
+use tightloop_ir::dialect::{memref, scf};
+use tightloop_ir::{Module, Op};
 
+use super::bounds::form;
 use super::cost;
+use super::indices::counters_in;
 use super::loops::{precedes, unit_range};
 use super::sites::Site;
 use super::storage::{Fill, Finder, Storage};
@@ -117,8 +119,7 @@ impl Weigher<'_> {
         if is_stale && overwrite.is_some_and(|it| loops || self.elements * 2.0 <= it.elements) {
             return Some("what it is computed from changes before it is read".into());
         }
-        let is_packed = |site: &Site| site.is_right_operand(module, finder.nests);
-        if !loops && work <= cost::PACKED && self.elements > cost::FAR_ELEMENTS && sites.iter().all(is_packed) {
+        if self.is_left_to_products() {
             return None;
         }
         let executions: f64 = sites.iter().map(|site| site.executions(module, finder.nests, self.elements)).sum();
@@ -155,6 +156,21 @@ impl Weigher<'_> {
         is_misplaced.then(|| "its loop runs better in a nest of its own".into())
     }
 
+    /// Whether only products read the stage, which need no copy of it since the optimizer lays their operands out.
+    fn is_left_to_products(&self) -> bool {
+        let (Finder { module, nests, sites, extents, .. }, summary) = (self.finder, self.summary);
+        let is_large = self.elements > cost::FAR_ELEMENTS;
+        // The array behind a permutation is weighed next, so at most that is stored.
+        let is_light = !summary.loops && summary.work <= cost::PACKED || summary.is_permutation;
+        // A product with a vector goes through a matrix as well by columns as by rows.
+        let is_transposed_matrix = summary.is_permutation && extents.len() == 2;
+        sites.iter().all(|site| {
+            summary.is_constant && site.is_operand_of_product(module, nests, cost::SHORT_LOOP)
+                || is_large && is_light && site.is_operand_of_product(module, nests, cost::MIN_ROW)
+                || is_large && is_transposed_matrix && !site.loops_of_product(module, nests, cost::MIN_ROW).is_empty()
+        })
+    }
+
     fn is_stale(&self) -> bool {
         let (finder, overwrite) = (self.finder, self.summary.overwrite);
         overwrite
@@ -175,6 +191,9 @@ impl Weigher<'_> {
         let Some(innermost) = site.loops(module).filter(is_nest_of_reader).last().filter(|_| self.summary.loops) else {
             return true;
         };
+        if scatters(module, innermost) {
+            return false;
+        }
         let is_row_loop = module
             .walk(innermost)
             .skip(1)
@@ -193,4 +212,11 @@ impl Weigher<'_> {
                 && site.around().iter().all(is_plain)
                 && !(self.elements <= cost::NEAR_ELEMENTS && is_crowded())
     }
+}
+
+/// Whether `looped` stores to places that depend on data, so that its iterations have to run one after another.
+fn scatters(module: &Module, looped: Op) -> bool {
+    let stores = module.walk(looped).filter(|&op| module.kind(op) == memref::STORE);
+    let mut indices = stores.flat_map(|store| &module.operands(store)[2..]);
+    indices.any(|&at| module.is_defined_inside(looped, at) && counters_in(module, &form(module, at)).is_none())
 }

@@ -21,7 +21,7 @@ pub(super) const NEST: f64 = 200.0;
 pub(super) const NEAR_ELEMENTS: f64 = 8192.0;
 /// One of more than this many does not.
 pub(super) const FAR_ELEMENTS: f64 = 4.0 * NEAR_ELEMENTS;
-/// The optimizer copies the right operand of a large product to panels, and does this much work on the way for free.
+/// The optimizer copies the operands of a large product to panels and strips, and does this much work on the way for free.
 pub(super) const PACKED: f64 = LOAD + STRIDE + 2.0;
 /// A reduction with more work is a contraction, whose code is too large to have twice.
 pub(super) const LONG_REDUCTION: f64 = 128.0;

@@ -142,20 +142,23 @@ impl Site {
         self.around().iter().copied().filter(|&op| !matches!(module.kind(op), scf::IF | scf::EXECUTE_REGION))
     }
 
-    /// Whether it stands in a reduction for each element of a large matrix and is the same in every row, as the right
-    /// operand of a product is.
-    pub(super) fn is_right_operand(&self, module: &Module, nests: &Nests) -> bool {
-        let is_reduction = |op: &&Op| module.kind(**op) == scf::FOR && module.results(**op).len() == 1;
-        let (outer, inner) =
-            self.around().split_at(self.around().len() - self.around().iter().rev().take_while(is_reduction).count());
-        let is_long = |&op: &Op| module.kind(op) == scf::FOR && nests.trips(module, op) >= cost::MIN_ROW;
-        let is_same_in = |rows: Op| {
-            let row = module.arguments(module.body(rows, 0))[0];
-            self.index.iter().all(|at| counters_in(module, at).is_some_and(|counters| !counters.contains(&row)))
+    /// If it stands in a reduction for each element of an array: the loops over that array, the innermost first. Each of
+    /// them has `least` trips or more, and so has the reduction.
+    pub(super) fn loops_of_product(&self, module: &Module, nests: &Nests, least: f64) -> Vec<Op> {
+        let is_reduction = |op: &Op| module.kind(*op) == scf::FOR && module.results(*op).len() == 1;
+        let is_long = |op: &Op| module.kind(*op) == scf::FOR && nests.trips(module, *op) >= least;
+        let reduces = self.around().last().is_some_and(|op| is_reduction(op) && is_long(op));
+        let outer = self.around().iter().copied().rev().skip_while(is_reduction);
+        outer.take_while(|op| reduces && is_long(op) && nests.contracting.contains(op)).collect()
+    }
+
+    /// Whether that array is a matrix in whose rows or in whose columns it is the same, as an operand of a product is.
+    pub(super) fn is_operand_of_product(&self, module: &Module, nests: &Nests, least: f64) -> bool {
+        let is_same_in = |&looped: &Op| {
+            let counter = module.arguments(module.body(looped, 0))[0];
+            self.index.iter().all(|at| counters_in(module, at).is_some_and(|counters| !counters.contains(&counter)))
         };
-        let matrix =
-            outer.last_chunk::<2>().filter(|both| both.iter().all(|op| is_long(op) && nests.contracting.contains(op)));
-        inner.last().is_some_and(is_long) && matrix.is_some_and(|&[rows, _]| is_same_in(rows))
+        self.loops_of_product(module, nests, least).first_chunk::<2>().is_some_and(|both| both.iter().any(is_same_in))
     }
 
     /// A guess at how often it runs for each time that its stage, of this many `elements`, is defined.

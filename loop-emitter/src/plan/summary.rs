@@ -24,6 +24,9 @@ pub(super) struct Summary {
     pub(super) size: f64,
     /// Whether its own formula has a loop that stays one.
     pub(super) loops: bool,
+    /// Whether it is another stage with the dimensions in some order, and whether that is in the end a constant.
+    pub(super) is_permutation: bool,
+    pub(super) is_constant: bool,
     /// Whether an element within its shape may fault, or never finish.
     pub(super) may_fault: bool,
     pub(super) purity: Purity,
@@ -64,12 +67,22 @@ impl Summaries {
         let mut ops = rewriter.post_order(func.op());
         ops.retain(|&op| dialect.stage(rewriter, op).is_some());
         for stage in ops.into_iter().filter_map(|op| dialect.stage(rewriter, op)).collect::<Vec<_>>() {
-            let plain =
-                Summary { work: 0.0, size: 0.0, loops: false, may_fault: false, purity: Purity::Pure, overwrite: None };
+            let plain = Summary {
+                work: 0.0,
+                size: 0.0,
+                loops: false,
+                is_permutation: false,
+                is_constant: false,
+                may_fault: false,
+                purity: Purity::Pure,
+                overwrite: None,
+            };
             let Some(body) = stage.body(rewriter) else {
                 let elements = cost::elements(rewriter, stage.extents(rewriter));
                 let overwrite = overwrites.get(&stage).map(|&statement| Overwrite { statement, elements });
-                summaries.0.insert(stage, Summary { work: cost::LOAD, size: 1.0, overwrite, ..plain });
+                let is_constant =
+                    stage.memref(rewriter).is_some_and(|it| rewriter.defined_by(it, memref::GET_GLOBAL).is_some());
+                summaries.0.insert(stage, Summary { work: cost::LOAD, size: 1.0, is_constant, overwrite, ..plain });
                 continue;
             };
             let mut survey = Survey {
@@ -86,6 +99,8 @@ impl Summaries {
             };
             survey.block(body, 1.0);
             let (mut summary, proven) = survey.finish();
+            let source = permuted(rewriter, dialect, body).map(|source| summaries.get(source));
+            (summary.is_permutation, summary.is_constant) = (source.is_some(), source.is_some_and(|it| it.is_constant));
             // What holds within its own shape may still rest on the index of a formula around it.
             let is_nested = rewriter.ancestors(stage.op()).skip(1).any(|op| rewriter.kind(op) == dialect.map);
             summary.may_fault = (summary.may_fault || is_nested) && !is_total;
@@ -98,6 +113,13 @@ impl Summaries {
     pub(super) fn get(&self, stage: Stage) -> Summary {
         self.0[&stage]
     }
+}
+
+/// The stage of which `formula` gives an element, at no other indices than its own coordinates.
+fn permuted(module: &Module, dialect: Dialect, formula: Block) -> Option<Stage> {
+    let &[element] = module.operands(module.terminator(formula)) else { return None };
+    let at = At(module.defined_by(element, dialect.at).filter(|&op| module.parent_block(op) == Some(formula))?);
+    at.index(module).iter().all(|it| module.arguments(formula).contains(it)).then(|| at.stage(module))
 }
 
 /// For each `stage.read`, the first statement beside it that changes its memref. Also, every memref that is changed.

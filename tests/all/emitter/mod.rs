@@ -8,6 +8,7 @@ mod fusion;
 mod mixin;
 mod nests;
 mod plans;
+mod steps;
 mod total;
 
 use std::io::Write;

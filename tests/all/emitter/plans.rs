@@ -1,8 +1,9 @@
 //! What the planner chooses, and that no choice changes a result.
 
-use tightloop::{Edge, Jit, KernelBuilder, Lazy, Module, Placement, Trace, Type};
+use ndarray::ArrayD;
+use tightloop::{Edge, Jit, KernelBuilder, Lazy, Module, Placement, Shape, Trace, Type};
 
-use super::count;
+use super::{assert_outputs, count, numbered};
 use crate::support::arrays;
 
 fn plan(body: impl for<'k> FnOnce(&'k KernelBuilder, Lazy<'k>) -> Lazy<'k>) -> Module {
@@ -30,7 +31,8 @@ fn assert_kept(module: &Module, expected: &[&str]) {
 #[test]
 fn every_plan_of_a_generated_program_gives_what_its_stages_mean() {
     let check = |&seed: &u64| arrays::check(seed).unwrap_or_else(|report| panic!("seed {seed}\n{report}"));
-    let defined = std::thread::Builder::new().stack_size(16 << 20).spawn(move || (0..40).filter(check).count());
+    let defined =
+        std::thread::Builder::new().stack_size(16 << 20).spawn(move || (0..40).chain([1857]).filter(check).count());
     assert!(defined.unwrap().join().unwrap() >= 30);
 }
 
@@ -144,7 +146,7 @@ fn parts_of_one_array_that_are_joined_are_read_once() {
 #[test]
 fn the_state_of_a_loop_lives_in_its_output() {
     let k = KernelBuilder::new("f");
-    let x = k.input("x", Type::F32, tightloop::Shape::new([100]).contiguous());
+    let x = k.input("x", Type::F32, Shape::new([100]).contiguous());
     k.dense_output("y", k.repeat(10, x, |_, x| x * x));
     assert_eq!(count(&k.finish().unwrap(), "memref.alloc"), 0);
 }
@@ -154,4 +156,43 @@ fn what_a_loop_does_not_change_is_computed_before_it() {
     let looped = plan(|k, x| k.repeat(10, x, |_, y| y * x.exp()));
     let exp = looped.walk(looped.root()).find(|&op| looped.name(op) == "math.exp").unwrap();
     assert_eq!(looped.ancestors(exp).filter(|&op| looped.name(op) == "scf.for").count(), 2, "{looped}");
+}
+
+#[test]
+fn an_array_that_may_fault_is_stored_even_if_one_of_its_readers_does_not_run() {
+    for is_first in [false, true] {
+        let k = KernelBuilder::new("f");
+        let (x, none) = (k.input("x", Type::I32, k.dim("n")), k.input("none", Type::I32, k.dim("m")));
+        let shares = (1000 / x + 1000 / (x + 2)) / x;
+        let unread = || (shares * none.insert_dim(1)).sum(&[0, 1]);
+        let early = is_first.then(unread);
+        let part = shares.slice(0, 1, x.size(0)).edit(|_| ());
+        k.output("y", part + early.unwrap_or_else(unread));
+        let x = numbered([6]).mapv(|it| it + 20);
+        let y = x.slice(ndarray::s![1..]).mapv(|it| (1000 / it + 1000 / (it + 2)) / it).into_dyn();
+        assert_outputs(&k.finish().unwrap(), &[&x, &numbered([0])], &[y]);
+    }
+}
+
+#[test]
+fn a_filter_runs_over_pixels_and_channels_as_one_loop() {
+    let k = KernelBuilder::new("f");
+    let x = k.input("x", Type::I32, Shape::new([4, 70, 3]).contiguous());
+    k.dense_output("y", x.correlate(&[1, 10, 100], 1, Edge::Clamp));
+    let (module, x) = (k.finish().unwrap(), numbered([4, 70, 3]));
+    assert_eq!(count(&module, "memref.collapse_shape"), 2, "{module}");
+    let y = ArrayD::from_shape_fn(x.shape(), |at| {
+        let [left, middle, right] = [0, 1, 2].map(|tap| x[[at[0], (at[1] + tap).clamp(1, 70) - 1, at[2]]]);
+        left + 10 * middle + 100 * right
+    });
+    assert_outputs(&module, &[&x], &[y]);
+}
+
+#[test]
+fn a_reduction_stays_out_of_the_loop_of_a_scatter() {
+    let sums = plan(|k, x| {
+        let nearest = x.argmin(1);
+        k.full(x.size(1), Type::F32, 0.0).scatter(0, nearest, k.full((), Type::F32, 1.0), |sum, one| sum + one)
+    });
+    assert_kept(&sums, &["[?] is stored whole, since its loop runs better in a nest of its own"]);
 }

@@ -2,7 +2,7 @@
 
 use tightloop_interfaces::{Effect, effects};
 use tightloop_ir::dialect::func::Func;
-use tightloop_ir::dialect::memref;
+use tightloop_ir::dialect::{arith, memref};
 use tightloop_ir::{Attr, Definition, Module, Op, Value};
 
 /// On a parameter: while the call lasts, no memory that is written is reached both through it and in another way.
@@ -62,8 +62,33 @@ pub(crate) enum Root {
     Exclusive(Value),
     /// Any other parameter.
     Parameter(Value),
-    /// What a call, a loop or a choice gives, which may be any of the above.
+    /// One of two, as an `arith.select` with this condition picks them.
+    Choice(Value, [Owner; 2]),
+    /// What a call, a loop or another choice gives, which may be any of the above.
     Unknown(Value),
+}
+
+/// A root that is distinct from every other but an unknown one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Owner {
+    Allocation(Op),
+    Exclusive(Value),
+}
+
+impl Owner {
+    fn of(module: &Module, value: Value) -> Option<Self> {
+        match module.defining_op(value) {
+            Some(op) => matches!(module.kind(op), memref::ALLOC | memref::ALLOCA).then_some(Self::Allocation(op)),
+            None => (Root::of(module, value) == Root::Exclusive(value)).then_some(Self::Exclusive(value)),
+        }
+    }
+
+    fn root(self) -> Root {
+        match self {
+            Self::Allocation(op) => Root::Allocation(op),
+            Self::Exclusive(parameter) => Root::Exclusive(parameter),
+        }
+    }
 }
 
 impl Root {
@@ -75,6 +100,11 @@ impl Root {
                     (memref::ALLOC | memref::ALLOCA, _) => return Self::Allocation(op),
                     (memref::GET_GLOBAL, _) => {
                         return module.property(op, "name").map_or(Self::Unknown(value), Self::Global);
+                    }
+                    (arith::SELECT, _) => {
+                        let [yes, no] = [1, 2].map(|side| Owner::of(module, module.operand(op, side)));
+                        let choice = yes.zip(no).map(|sides| Self::Choice(module.operand(op, 0), sides.into()));
+                        return choice.unwrap_or(Self::Unknown(value));
                     }
                     _ => return Self::Unknown(value),
                 },
@@ -96,6 +126,13 @@ impl Root {
     pub(crate) fn is_distinct_from(self, other: Self) -> bool {
         match (self, other) {
             (Self::Unknown(_), _) | (_, Self::Unknown(_)) => false,
+            // Two buffers that trade places. This holds while the condition keeps its value, as within one iteration.
+            (Self::Choice(a, [a_yes, a_no]), Self::Choice(b, [b_yes, b_no])) if a == b => {
+                a_yes != b_yes && a_no != b_no
+            }
+            (Self::Choice(_, sides), other) | (other, Self::Choice(_, sides)) => {
+                sides.iter().all(|side| side.root().is_distinct_from(other))
+            }
             (Self::Parameter(_), Self::Parameter(_) | Self::Global(_)) | (Self::Global(_), Self::Parameter(_)) => false,
             _ => self != other,
         }

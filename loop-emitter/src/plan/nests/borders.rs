@@ -6,8 +6,8 @@
 //! ```
 //!
 //! `--split-ranges` does the like for any loop, but cannot stand in for this. It keeps the order of the iterations, which
-//! takes a copy of the body for each border, and it knows no more of the indices than their ops show. With it alone, wide
-//! windows and filters over interleaved channels take half as long again.
+//! takes a copy of the body for each border, and with it alone wide windows and filters over interleaved channels take
+//! half as long again.
 
 use hashbrown::HashMap;
 use tightloop_interfaces::internal::{AffineForm, Term};
@@ -50,7 +50,7 @@ struct Interior {
     counter: Value,
     /// The counter is at least each of the first, and below each of the second. No two differ by just a constant.
     ends: [Vec<AffineForm>; 2],
-    /// What each minimum and maximum is there.
+    /// What each minimum, maximum and choice of an index is there.
     picked: HashMap<Value, AffineForm>,
 }
 
@@ -83,15 +83,23 @@ impl Interior {
             if matches!(predicate, Ult | Ule | Ugt | Uge) {
                 [a, b].into_iter().for_each(|side| _ = settle(side, [true, false]));
             }
-            settle(
-                difference,
-                [!matches!(predicate, Slt | Sge | Ult | Uge), !matches!(predicate, Sle | Sgt | Ule | Ugt)],
-            );
+            let is_strict = [!matches!(predicate, Slt | Sge | Ult | Uge), !matches!(predicate, Sle | Sgt | Ule | Ugt)];
+            let Some(is_first_smaller) = settle(difference, is_strict) else { continue };
+            let holds = match predicate {
+                Eq | Ne => predicate == Ne,
+                _ => is_first_smaller == matches!(predicate, Slt | Sle | Ult | Ule),
+            };
+            for choice in module.uses(module.result(op)).map(|used| used.op) {
+                if module.kind(choice) == arith::SELECT && module.ty(module.result(choice)) == Type::INDEX {
+                    let picked = interior.resolve(&form(module, module.operand(choice, if holds { 1 } else { 2 })));
+                    interior.picked.insert(module.result(choice), picked);
+                }
+            }
         }
         (interior.ends != original).then_some(interior)
     }
 
-    /// `form` with the minima and maxima in it as they are in the interior.
+    /// `form` with the minima, maxima and choices in it as they are in the interior.
     fn resolve(&self, form: &AffineForm) -> AffineForm {
         form.terms().iter().fold(form.constant().into(), |sum: AffineForm, (term, factor)| {
             let picked = if let Term::Value(value) = term { self.picked.get(value).cloned() } else { None };
@@ -146,8 +154,9 @@ impl Interior {
 
         // The loop as it was runs both borders, by jumping over the interior.
         rewriter.before(looped);
-        let skipped = arith::apply(rewriter, arith::SUBI, &[second_border, first_border]);
-        let shortened = arith::apply(rewriter, arith::SUBI, &[upper, skipped]);
+        let gap = form(rewriter, second_border).plus(-1, &form(rewriter, first_border));
+        let [skipped, shortened] =
+            [gap.clone(), form(rewriter, upper).plus(-1, &gap)].map(|it| indices.value(rewriter, &it));
         rewriter.set_operand(looped, 1, shortened);
         let (uses, body) = (Vec::from_iter(rewriter.uses(self.counter)), rewriter.body(looped, 0));
         rewriter.at_start(body);

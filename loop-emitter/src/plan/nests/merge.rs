@@ -13,8 +13,10 @@ use crate::plan::loops::Nests;
 const MAX_OPS: usize = 160;
 const MAX_MEMREFS: usize = 10;
 
-pub(super) fn merge_all(rewriter: &mut Rewriter<'_>, nests: &Nests) {
-    let fills = nests.fills.iter().filter(|&&op| !rewriter.is_erased(op));
+/// The nests of the stores in `apart` stay by themselves.
+pub(super) fn merge_all(rewriter: &mut Rewriter<'_>, nests: &Nests, apart: &HashSet<Op>) {
+    let is_free = |&&op: &&Op| !rewriter.is_erased(op) && !rewriter.walk(op).any(|op| apart.contains(&op));
+    let fills = nests.fills.iter().filter(is_free);
     let all = Vec::from_iter(fills.filter_map(|&op| Nest::around(rewriter, nests, op)));
     let by_outermost: HashMap<Op, &Nest> = all.iter().map(|nest| (nest.0[0], nest)).collect();
     for first in &all {

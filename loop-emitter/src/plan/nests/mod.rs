@@ -3,12 +3,14 @@
 
 mod batches;
 mod borders;
+mod channels;
 mod columns;
 mod masks;
 mod merge;
 mod outputs;
 mod reductions;
 mod strips;
+mod swaps;
 mod temporaries;
 
 use tightloop_interfaces::is_pure;
@@ -38,8 +40,10 @@ pub(super) fn improve(
     func: Func,
     freedom: Freedom,
 ) {
+    let mut swaps = Vec::new();
     if freedom >= Freedom::Reorder {
-        merge::merge_all(rewriter, nests);
+        swaps = swaps::find_all(rewriter, nests);
+        merge::merge_all(rewriter, nests, &swaps.iter().map(|swap| swap.store).collect());
         borders::split_all(rewriter, dialect, indices, nests);
     }
     nests.sliding.iter().for_each(|(looped, windows)| strips::cut(rewriter, *looped, windows));
@@ -49,9 +53,13 @@ pub(super) fn improve(
     if freedom == Freedom::Skip {
         reductions::share_loops(rewriter, func);
         batches::cut_all(rewriter, func, nests);
+    }
+    swaps.into_iter().for_each(|swap| swap.make(rewriter));
+    if freedom == Freedom::Skip {
         columns::go_by_rows(rewriter, nests);
         masks::split_all(rewriter, indices, func, nests);
     }
+    channels::join_all(rewriter, func);
 }
 
 /// Simplifying an index leaves the ops of its old form behind.
