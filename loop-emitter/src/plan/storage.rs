@@ -117,7 +117,8 @@ impl Finder<'_> {
         (is_first && sweeping == first.around()[depth..]).then_some(position)
     }
 
-    /// If some site reads every element whenever certain loops run, and that is known where the stage is defined: those.
+    /// If some site reads every element whenever certain loops run, no site reads any otherwise, and that is known where
+    /// the stage is defined: those loops.
     pub(super) fn conditions_of_whole_read(&self) -> Option<Vec<Op>> {
         let module = self.module;
         let is_known = |&bound: &tightloop_ir::Value| match module.defining_op(bound) {
@@ -127,11 +128,17 @@ impl Finder<'_> {
                 .and_then(|it| module.block_owner(it))
                 .is_some_and(|it| module.contains(it, self.stage.op())),
         };
+        let range = |op: Op| unit_range(module, op).map(|(_, range)| range);
+        let guards_all = |op: Op| {
+            range(op)
+                .is_some_and(|[lower, upper]| lower.as_constant().zip(upper.as_constant()).is_some_and(|(a, b)| a < b))
+                || self.sites.iter().all(|site| site.around().iter().any(|&around| range(around) == range(op)))
+        };
         let dims = self.stage.order(module);
         let sweeps = self.sites.iter().filter_map(|site| site.sweep(module, 0, &dims, &self.extents));
         sweeps
             .map(|[_, others]| others)
-            .find(|others| others.iter().all(|&op| module.operands(op)[..2].iter().all(is_known)))
+            .find(|others| others.iter().all(|&op| module.operands(op)[..2].iter().all(is_known) && guards_all(op)))
     }
 
     fn elements<'d>(&self, dims: impl IntoIterator<Item = &'d usize>) -> f64 {

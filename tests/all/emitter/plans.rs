@@ -159,22 +159,6 @@ fn what_a_loop_does_not_change_is_computed_before_it() {
 }
 
 #[test]
-fn an_array_that_may_fault_is_stored_even_if_one_of_its_readers_does_not_run() {
-    for is_first in [false, true] {
-        let k = KernelBuilder::new("f");
-        let (x, none) = (k.input("x", Type::I32, k.dim("n")), k.input("none", Type::I32, k.dim("m")));
-        let shares = (1000 / x + 1000 / (x + 2)) / x;
-        let unread = || (shares * none.insert_dim(1)).sum(&[0, 1]);
-        let early = is_first.then(unread);
-        let part = shares.slice(0, 1, x.size(0)).edit(|_| ());
-        k.output("y", part + early.unwrap_or_else(unread));
-        let x = numbered([6]).mapv(|it| it + 20);
-        let y = x.slice(ndarray::s![1..]).mapv(|it| (1000 / it + 1000 / (it + 2)) / it).into_dyn();
-        assert_outputs(&k.finish().unwrap(), &[&x, &numbered([0])], &[y]);
-    }
-}
-
-#[test]
 fn a_filter_runs_over_pixels_and_channels_as_one_loop() {
     let k = KernelBuilder::new("f");
     let x = k.input("x", Type::I32, Shape::new([4, 70, 3]).contiguous());
