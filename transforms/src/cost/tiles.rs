@@ -140,7 +140,7 @@ impl Shape {
         let fitting = scale.packed_bytes / (depth * packed_bytes);
         let widest = (fitting.min(widest) / columns).max(1) * columns;
         // Blocks of equal width, and an even number of them, so that threads can share them.
-        let blocks = if all_columns > widest { 2 * parts(all_columns, 2 * widest) } else { 1 };
+        let blocks = if all_columns > widest.min(MAX_BLOCK_COLUMNS) { 2 * parts(all_columns, 2 * widest) } else { 1 };
         let even = self.columns.map_or(widest, |_| parts(parts(all_columns, blocks), columns) * columns);
         let most_tiles = (MAX_SUMS_BYTES / (rows * even * sum_bytes)).max(scale.row_tiles[0]);
         let [few_rows, many_rows] =
