@@ -1,4 +1,4 @@
-//! `cargo xtask hosts`: builds and tests what needs more than Rust.
+//! `cargo xtask hosts`: builds and tests the hosts, which need more than Rust or take long to build.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -22,6 +22,12 @@ enum Host {
     Python,
     /// Both libraries, under AddressSanitizer. Needs cc
     C,
+    /// The projector and the aggregator
+    Arrow,
+    /// The optimizer rule, with clippy and rustdoc, since it is a workspace of its own
+    Datafusion,
+    /// A query on a scheduler and two executors, on loopback
+    Ballista,
 }
 
 pub(crate) fn run(options: &Options) -> Result {
@@ -30,11 +36,28 @@ pub(crate) fn run(options: &Options) -> Result {
     hosts.iter().try_for_each(|host| match host {
         Host::Python => python(profile),
         Host::C => c(profile),
+        Host::Arrow => shell::run(&mut cargo(&format!("test --package tightloop-arrow --profile {profile}"))),
+        Host::Datafusion => datafusion(profile),
+        Host::Ballista => {
+            shell::run(&mut beside_datafusion(&format!("run --example cluster --features cluster --profile {profile}")))
+        }
     })
 }
 
 fn target() -> PathBuf {
     shell::root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn beside_datafusion(arguments: &str) -> Command {
+    let mut cargo = cargo(arguments);
+    cargo.current_dir(shell::root().join("hosts/datafusion"));
+    cargo
+}
+
+fn datafusion(profile: &str) -> Result {
+    shell::run(&mut beside_datafusion("clippy --all-targets -- -D warnings"))?;
+    shell::run(beside_datafusion("doc --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
+    shell::run(&mut beside_datafusion(&format!("test --profile {profile}")))
 }
 
 /// Installs the package as a user would, and tests what has been installed.

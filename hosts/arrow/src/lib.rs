@@ -1,3 +1,5 @@
+//! Compiled filters, projections and aggregates over Arrow record batches.
+//!
 #![doc = include_str!("../../../docs/queries.md")]
 #![forbid(unsafe_code)]
 

@@ -38,6 +38,8 @@ const LAYERS: &[Layer] = &[
     Layer { folder: BACKEND, package: "tightloop-backend-cranelift", may_use: &[IR, INTERFACES] },
     Layer { folder: "frontends/stablehlo", package: "tightloop-stablehlo", may_use: &[IR, INTERFACES, EMITTER] },
     Layer { folder: "frontends/formula", package: "tightloop-formula", may_use: &[IR, INTERFACES, EMITTER] },
+    Layer { folder: "hosts/arrow", package: "tightloop-arrow", may_use: &["tightloop"] },
+    Layer { folder: "hosts/datafusion", package: "tightloop-datafusion", may_use: &["tightloop-arrow"] },
     Layer { folder: "hosts/c", package: "tightloop-c", may_use: &["tightloop"] },
     Layer { folder: "hosts/python", package: "tightloop-python", may_use: &["tightloop"] },
 ];
@@ -105,23 +107,22 @@ const CYCLES: &[Exception] = &[
 pub(crate) fn run(options: &Options) -> Result {
     let mut problems = Vec::new();
     let members = shell::output(&mut cargo("tree --workspace --depth 0 --prefix none"))?;
-    let mut layers = Vec::new();
     for package in package_names(&members).filter(|package| !ABOVE_ALL.contains(package)) {
-        match LAYERS.iter().find(|layer| layer.package == package) {
-            Some(layer) => layers.push(layer),
-            None => problems.push(format!("{}: error: {package} needs a row in `LAYERS`", file!())),
+        if LAYERS.iter().all(|layer| layer.package != package) {
+            problems.push(format!("{}: error: {package} needs a row in `LAYERS`", file!()));
         }
     }
-    for layer in &layers {
-        let tree = format!("tree --package {} --all-features --edges all --depth 1 --prefix none", layer.package);
+    for layer in LAYERS {
+        let manifest = format!("--manifest-path {}/Cargo.toml --package {}", layer.folder, layer.package);
+        let tree = format!("tree --quiet {manifest} --all-features --edges all --depth 1 --prefix none");
         problems.extend(wrong_dependencies(layer, &shell::output(&mut cargo(&tree))?));
     }
-    let sources_of_layers = layers.iter().map(|layer| format!("{}/src/lib.rs", layer.folder));
+    let sources_of_layers = LAYERS.iter().map(|layer| format!("{}/src/lib.rs", layer.folder));
     for root in sources_of_layers.chain(OTHER_ROOTS.map(str::to_owned)) {
         let folder = root.rsplit_once('/').map_or("", |(folder, _)| folder);
         problems.extend(cycles::problems(folder, &read_crate(&shell::root().join(&root))?.imports(), CYCLES));
     }
-    for folder in layers.iter().map(|layer| layer.folder).chain(["src", "examples"]) {
+    for folder in LAYERS.iter().map(|layer| layer.folder).chain(["src", "examples"]) {
         for path in sources(&shell::root().join(folder))? {
             problems.extend(broken_rules(path.strip_prefix(shell::root())?, &fs::read_to_string(&path)?));
         }
@@ -131,6 +132,7 @@ pub(crate) fn run(options: &Options) -> Result {
     }
     if !options.rules_only {
         shell::run(&mut cargo("fmt --all --check"))?;
+        shell::run(&mut cargo("fmt --manifest-path hosts/datafusion/Cargo.toml --check"))?;
         shell::run(&mut cargo("clippy --workspace --all-targets --all-features -- -D warnings"))?;
         shell::run(cargo("doc --workspace --all-features --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
     }
