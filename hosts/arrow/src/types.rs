@@ -147,6 +147,10 @@ pub(crate) fn common(a: &DataType, b: &DataType) -> Option<DataType> {
         _ if Class::of(a) == Class::Text && Class::of(b) == Class::Text => a.clone(),
         (Date32, Int32) | (Int32, Date32) => Date32,
         _ if !is_number(a) || !is_number(b) => return None,
+        (Float64, other @ Decimal128(..)) | (other @ Decimal128(..), Float64) => {
+            return common(other, &decimal(30, 15));
+        }
+        (Float32, other @ Decimal128(..)) | (other @ Decimal128(..), Float32) => return common(other, &decimal(14, 7)),
         (Float64, _) | (_, Float64) => Float64,
         (Float32, _) | (_, Float32) => Float32,
         _ => {

@@ -70,3 +70,10 @@ pub(super) fn binary<'k>(result: Expr<'k>, a: Expr<'k>, b: Expr<'k>) -> Expr<'k>
     let undefined = nan(result, black_box(-2f64).powf(black_box(0.75)).is_sign_negative());
     result.is_nan().select(a.is_nan().select(a, b.is_nan().select(b, undefined)), result)
 }
+
+/// `x` to the power of `y`. The library may change the sign of a negative NaN that has an odd exponent.
+pub(super) fn power<'k>(x: Expr<'k>, y: Expr<'k>) -> Expr<'k> {
+    let is_odd = (y - (y * 0.5).trunc() * 2.0).abs().eq(1.0);
+    let of_negative_nan = nan(x, black_box(-f64::NAN).powf(black_box(3.0)).is_sign_negative());
+    binary(x.powf(y), (is_odd & is_negative(x) & x.is_nan()).select(of_negative_nan, x), y)
+}

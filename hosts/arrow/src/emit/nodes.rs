@@ -174,14 +174,8 @@ impl<'k> Emitter<'k> {
             (Operation::Power, &Value::Float(x), &Value::Float(y)) => {
                 match self.program.literal(node.operands[1]).and_then(|exponent| exponent.as_float()) {
                     Some(2.0) => float(x * x),
-                    Some(0.0..) => float(floats::binary(x.powf(y), x, y)),
-                    _ => {
-                        let is_undefined = x.eq(0.0) & y.lt(0.0);
-                        (
-                            Value::Float(floats::binary(x.powf(y), x, y)),
-                            vec![(ErrorKind::Undefined, Some(is_undefined))],
-                        )
-                    }
+                    Some(0.0..) => float(floats::power(x, y)),
+                    _ => (Value::Float(floats::power(x, y)), vec![(ErrorKind::Undefined, Some(x.eq(0.0) & y.lt(0.0)))]),
                 }
             }
             (Operation::Atan2, &Value::Float(y), &Value::Float(x)) => float(floats::binary(y.atan2(x), y, x)),

@@ -228,7 +228,9 @@ impl<'s> Checker<'s> {
         use DataType::{Date32, Duration, Int64, Timestamp};
         let [a, b] = operands.map(|id| self.ty(id).clone());
         let is_exact = |ty: &DataType| is_decimal(ty) || ty.is_integer();
-        let common = types::common(&a, &b);
+        // In arithmetic a float wins over a decimal.
+        let float = [&a, &b].into_iter().find(|ty| ty.is_floating() && (is_decimal(&a) || is_decimal(&b)));
+        let common = float.cloned().or_else(|| types::common(&a, &b));
         let ty = match (arithmetic, &a, &b) {
             (Subtract, Date32, Date32) => Int64,
             (Subtract, Timestamp(unit, _), Timestamp(other, _)) if unit == other => Duration(*unit),
@@ -248,7 +250,8 @@ impl<'s> Checker<'s> {
             }
             _ => {
                 self.expect(common.as_ref().is_some_and(is_number), "numbers, or times of one unit", &operands)?;
-                let (operands, ty) = self.unify(&operands)?;
+                let ty = common.unwrap_or(a);
+                let operands = self.cast_all(&operands, &ty)?;
                 if is_decimal(&ty) {
                     return self.arithmetic(arithmetic, overflow, [operands[0], operands[1]]);
                 }

@@ -19,6 +19,14 @@ pub(crate) struct Library {
 macro_rules! unary {
     ($($instruction:ident)*; $($function:ident)*) => {
         pub(crate) const UNARY: &[Unary] = &[
+            // DataFusion truncates -0 to 0.
+            Unary { name: "trunc", emit: |x| (x + 0.0).trunc(), library: None },
+            // Near -1, the formula of Rust's library loses digits that ours would keep.
+            Unary {
+                name: "atanh",
+                emit: |x| (x * 2.0 / (1.0 - x)).ln_1p() * 0.5,
+                library: Some(Library { single: f32::atanh, double: f64::atanh }),
+            },
             $(Unary { name: stringify!($instruction), emit: |x| x.$instruction(), library: None },)*
             $(Unary {
                 name: stringify!($function),
@@ -30,6 +38,6 @@ macro_rules! unary {
 }
 
 unary! {
-    sqrt floor ceil trunc round;
-    cbrt exp ln log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+    sqrt floor ceil round;
+    cbrt exp ln log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh
 }

@@ -119,6 +119,8 @@ impl Generator {
 
     fn constant(&mut self, ty: &DataType) -> Expr {
         let bits = self.pick(&[4, 4, 12, 128]);
+        // DataFusion panics when it names the least `Date64`.
+        let bits = if *ty == Date64 { bits.min(60) } else { bits };
         lit(if self.random.u8(..12) == 0 { ScalarValue::try_new_null(ty).unwrap() } else { self.value(ty, bits) })
     }
 

@@ -15,7 +15,7 @@ use tightloop_datafusion::install;
 
 const TABLES: [&str; 2] = [
     "CREATE TABLE t AS SELECT value AS id, nullif(value % 11, 3) AS a, CAST(value % 7 AS INT) AS b, value % 100 / 4.0 AS x,
-        CAST(value % 1000 / 100.0 AS DECIMAL(15, 2)) AS price, 'n' || value % 20 AS name FROM range(100000)",
+        CAST(value % 1000 / 100.0 AS DECIMAL(15, 2)) AS price, 'n' || (value % 20) AS name FROM range(100000)",
     "CREATE TABLE small AS SELECT * FROM (VALUES (12, 4), (5, 0), (9, NULL)) AS rows(n, d)",
 ];
 

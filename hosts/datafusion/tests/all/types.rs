@@ -2,9 +2,9 @@
 
 use datafusion::arrow::datatypes::{Field, Schema};
 use datafusion::common::DFSchema;
-use datafusion::functions::core::expr_fn::coalesce;
+use datafusion::functions::core::expr_fn::{coalesce, greatest, nullif};
 use datafusion::prelude as theirs;
-use tightloop_arrow::{Projector, call, col};
+use tightloop_arrow::{Projector, call, case, col};
 
 use crate::generate::numbers;
 
@@ -20,6 +20,9 @@ fn numbers_are_coerced_as_in_datafusion() {
             (x() / y(), p() / q()),
             (x() % y(), p() % q()),
             (call("coalesce", [x(), y()]), coalesce(vec![p(), q()])),
+            (call("greatest", [x(), y()]), greatest(vec![p(), q()])),
+            (call("nullif", [x(), y()]), nullif(p(), q())),
+            (case([(x().is_null(), y())], Some(x())), theirs::when(p().is_null(), q()).otherwise(p()).unwrap()),
         ];
         for (ours, expr) in pairs {
             let Ok(expected) = ctx.create_physical_expr(expr, &DFSchema::try_from(schema.clone()).unwrap()) else {
