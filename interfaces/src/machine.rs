@@ -136,9 +136,10 @@ impl Machine {
         self.has_fast_gather && lane_bits >= 32
     }
 
-    /// Whether lanes of this size move only within the two halves of a register, as narrow ones do with AVX2.
-    pub fn shuffles_within_blocks(self, lane_bits: u32) -> bool {
-        self.vector_bits == 256 && lane_bits < 32 && !self.has_masked_access(lane_bits)
+    /// Whether one instruction mixes two registers only within each of their halves, as with AVX2. Lanes below 32 bits
+    /// then never leave their half.
+    pub fn shuffles_by_halves(self) -> bool {
+        self.vector_bits == 256 && !self.has_masked_access(8)
     }
 
     /// See [`Self::with_miniature_sizes`].

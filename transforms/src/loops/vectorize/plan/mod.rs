@@ -99,10 +99,13 @@ impl VectorPlan {
         let Survey { narrowest, widest, most_lanes, can_mask, has_scalar_accesses, work, .. } = survey;
         let Survey { assumptions, squares, records, .. } = survey;
         let (narrowest, widest) = if widest == 0 { (64, 64) } else { (narrowest, widest) };
-        let unit = (target.vector_bits() / narrowest).min(MAX_REGISTERS * target.vector_bits() / widest);
-        let registers = cost::registers_per_value(module, looped, &uniformity, target).min(MAX_REGISTERS);
+        // All fields of a record are in registers at once.
+        let fields = records.values().map(|record| record.fields.len() as u32).max().unwrap_or(1);
+        let most_registers = MAX_REGISTERS.min(target.vector_registers() / 2 / fields).max(1);
+        let unit = (target.vector_bits() / narrowest).min(most_registers * target.vector_bits() / widest);
+        let registers = cost::registers_per_value(module, looped, &uniformity, target).min(most_registers);
         // Each shuffle of such lanes has a pattern of its own, and those take the registers.
-        let registers = if !records.is_empty() && target.shuffles_within_blocks(widest) { 1 } else { registers };
+        let registers = if !records.is_empty() && target.shuffles_by_halves() && widest < 32 { 1 } else { registers };
         let useful = if is_flat { work.useful_lanes(widest, !carried.is_empty()) } else { u32::MAX };
         let unrolled = useful.min(registers * target.vector_bits() / widest);
         // What an inner loop carries waits for itself, which leaves time for the accesses of a second register.

@@ -109,29 +109,37 @@ fn word_for(module: &Module, fields: &[(Op, i64)], length: i64) -> Option<Type> 
 
 /// The first lane of each of `fields`, then the second of each, and so on.
 fn interleave(rewriter: &mut Rewriter<'_>, fields: &[Value], lanes: i64, target: Target) -> Value {
-    let length = fields.len() as i64;
-    if length > 2 && length % 2 == 0 {
-        let halves = [0, 1].map(|parity| {
-            let half = Vec::from_iter(fields.iter().copied().skip(parity).step_by(2));
-            interleave(rewriter, &half, lanes, target)
-        });
-        return interleave(rewriter, &halves, lanes * length / 2, target);
-    }
-    let append = |all, (&next, count): (&Value, i64)| vector::shuffle(rewriter, [all, next], 0..count * lanes);
-    let others = fields[1..fields.len() - 1].iter().zip(2..).fold(fields[0], append);
-    let (sources, pick) = ([others, fields[fields.len() - 1]], |at: i64| at % length * lanes + at / length);
     let bits = rewriter.width(rewriter.element_type(rewriter.ty(fields[0]))).unwrap_or(64);
-    let block = i64::from(128 / bits);
-    if !target.shuffles_within_blocks(bits) || lanes % (2 * block) != 0 {
-        return vector::shuffle(rewriter, sources, (0..lanes * length).map(pick));
+    let (half, length) = (i64::from(128 / bits), fields.len() as i64);
+    if !target.shuffles_by_halves() || lanes % (2 * half) != 0 || bits >= 32 && !fields.len().is_power_of_two() {
+        return zip(rewriter, fields, lanes, &|_, at| at);
     }
     // Each half of a register interleaves its own records, and then the halves are put in order.
-    let staged = |at: i64| {
-        let (half, within) = (at / (block * length), at % (block * length));
-        (half / 2 * length + within / block) * 2 * block + half % 2 * block + within % block
+    let place = |length: i64, at: i64| {
+        let (owner, within) = (at / (half * length), at % (half * length));
+        (owner / 2 * length + within / half) * 2 * half + owner % 2 * half + within % half
     };
+    let zipped = zip(rewriter, fields, lanes, &place);
+    vector::shuffle(rewriter, [zipped; 2], (0..lanes * length).map(|at| place(length, at)))
+}
+
+/// Interleaves `fields`. Element `k` of records that have `n` fields goes to lane `place(n, k)`.
+fn zip(rewriter: &mut Rewriter<'_>, fields: &[Value], lanes: i64, place: &dyn Fn(i64, i64) -> i64) -> Value {
+    let length = fields.len() as i64;
     let mut order = Vec::from_iter(0..lanes * length);
-    order.sort_by_key(|&at| staged(at));
-    let halves = vector::shuffle(rewriter, sources, order.into_iter().map(pick));
-    vector::shuffle(rewriter, [halves; 2], (0..lanes * length).map(staged))
+    order.sort_by_key(|&at| place(length, at));
+    match *fields {
+        [only] => only,
+        [first, ref middle @ .., last] if length % 2 == 1 => {
+            let append = |all, (&next, count): (&Value, i64)| vector::shuffle(rewriter, [all, next], 0..count * lanes);
+            let others = middle.iter().zip(2..).fold(first, append);
+            vector::shuffle(rewriter, [others, last], order.iter().map(|at| at % length * lanes + at / length))
+        }
+        _ => {
+            let every_other = |parity| Vec::from_iter(fields.iter().copied().skip(parity).step_by(2));
+            let sources = [0, 1].map(|parity| zip(rewriter, &every_other(parity), lanes, place));
+            let pick = |at: &i64| at % 2 * (lanes * length / 2) + place(length / 2, at / 2);
+            vector::shuffle(rewriter, sources, order.iter().map(pick))
+        }
+    }
 }
