@@ -2,7 +2,7 @@
 //!
 //! The three take turns on 16 batches, too many for a branch predictor to learn, and their results have to agree.
 
-use std::hint::black_box;
+use std::hint::{black_box, select_unpredictable};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -115,13 +115,7 @@ fn chosen(schema: &Schema) -> [Evaluator; 3] {
     let plain = |batch: &RecordBatch| {
         let (n, [p, d]) = (values::<Int32Type>(batch, "n"), ["p", "d"].map(|name| values::<Float64Type>(batch, name)));
         let row = |((&n, &p), &d): ((&i32, &f64), &f64)| {
-            if n < 300 {
-                p
-            } else if n > 700 {
-                p * d
-            } else {
-                0.0
-            }
+            select_unpredictable(n < 300, p, select_unpredictable(n > 700, p * d, 0.0))
         };
         Ok(vec![Arc::new(Float64Array::from(Vec::from_iter(n.iter().zip(p).zip(d).map(row)))) as ArrayRef])
     };

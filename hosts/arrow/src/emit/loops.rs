@@ -8,8 +8,9 @@
 //! }
 //! ```
 
+use tightloop::emitter::Extent;
 use tightloop::ir::OpenLoop;
-use tightloop::{Array, Builder, Expr, KernelBuilder, Type};
+use tightloop::{Array, Builder, Expr, KernelBuilder, Shape, Type};
 
 use super::interface::{Content, Parameter, WORD};
 
@@ -96,9 +97,9 @@ impl<'k> Parameters<'k> {
     pub(super) fn declare(&mut self, content: Content, element: Type, width: usize) -> (usize, Array<'k>) {
         let (k, position) = (self.k, self.declared.len());
         let name = format!("array{position}");
-        let array = self.loops.at_start(|| match content.fixed_rows() {
-            Some(rows) => k.array(&name, element, [rows, width]),
-            None => k.array(&name, element, [tightloop::emitter::Extent::from(k.dim("words")), width.into()]),
+        let array = self.loops.at_start(|| {
+            let rows = content.fixed_rows().map_or_else(|| k.dim("words").into(), Extent::from);
+            k.array(&name, element, Shape::new([rows, width.into()]).contiguous())
         });
         self.declared.push(Parameter { content, element, width });
         (position, array)

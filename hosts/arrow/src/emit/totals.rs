@@ -194,20 +194,21 @@ impl<'k> Totals<'_, 'k> {
         let places = loops.at_start(|| b.scratch(Type::I32, &[WORD]));
         places.store(&[loops.row()], group * copies + (loops.row().cast(Type::I32) & (copies - 1)));
         let lay_out = |table: &Table<'k>| {
-            let records = loops.at_start(|| b.scratch(table.fold.element(), &[WORD * WIDTH]));
-            for column in 0..WIDTH {
-                records.store(&[loops.row() * WIDTH + column], table.terms[column.min(table.terms.len() - 1)]);
+            let width = table.terms.len().next_power_of_two();
+            let records = loops.at_start(|| b.scratch(table.fold.element(), &[WORD * width]));
+            for column in 0..width {
+                records.store(&[loops.row() * width + column], table.terms[column.min(table.terms.len() - 1)]);
             }
-            records
+            (records, width)
         };
         let records = Vec::from_iter(self.tables.iter().map(lay_out));
         let update = |row: Expr<'k>| {
             let place = places.load(&[row]).ucast(Type::INDEX);
-            for (Table { fold, array, .. }, records) in self.tables.iter().zip(&records) {
-                b.range(0, WIDTH).for_each(|column| {
+            for (Table { fold, array, .. }, &(records, width)) in self.tables.iter().zip(&records) {
+                b.range(0, width).for_each(|column| {
                     array.write(
                         (place, column),
-                        fold.apply(array.read((place, column)), records.load(&[row * WIDTH + column])),
+                        fold.apply(array.read((place, column)), records.load(&[row * width + column])),
                     );
                 });
             }

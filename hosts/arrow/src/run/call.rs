@@ -8,6 +8,7 @@ use arrow_buffer::{BooleanBuffer, Buffer, MutableBuffer};
 use bytemuck::{cast_slice, cast_slice_mut};
 use tightloop::{Arg, Jit, Kernel, Type};
 
+use super::room::Room;
 use super::strings;
 use crate::emit::interface::{Assumed, Content, Goal, Parameter, Results, VERDICTS, WORD};
 use crate::emit::{self, Purpose};
@@ -40,7 +41,7 @@ pub(super) struct Outcome {
 
 enum Memory {
     Read(Buffer),
-    Written(MutableBuffer),
+    Written(Room),
 }
 
 macro_rules! arg {
@@ -95,7 +96,7 @@ impl Compiled {
         }
         let freeze = |memory| match memory {
             Memory::Read(buffer) => buffer,
-            Memory::Written(buffer) => buffer.into(),
+            Memory::Written(room) => room.into(),
         };
         let buffers: Vec<Buffer> = memories.into_iter().map(freeze).collect();
         let verdicts = buffers[VERDICTS].typed_data::<u64>();
@@ -110,7 +111,9 @@ impl Compiled {
             let (start, length) = (skipped * parameter.row_bytes(), rows * parameter.row_bytes());
             let argument = match memory {
                 Memory::Read(buffer) => arg!(cast_slice(&buffer[..length]), parameter.element),
-                Memory::Written(buffer) => arg!(cast_slice_mut(&mut buffer[start..start + length]), parameter.element),
+                Memory::Written(room) => {
+                    arg!(cast_slice_mut(&mut room.as_mut()[start..start + length]), parameter.element)
+                }
             };
             arguments.push(argument.shaped(&[rows, parameter.width])?);
         }
@@ -129,9 +132,9 @@ fn memory(parameter: &Parameter, rows: &Rows<'_>) -> Memory {
         Content::Matches(test) => words(&strings::matches(test, rows.columns, rows.count)),
         Content::Table(numbers) => Buffer::from_slice_ref(numbers),
         Content::Output => {
-            return Memory::Written(MutableBuffer::from_len_zeroed(rows.count.div_ceil(WORD) * parameter.row_bytes()));
+            return Memory::Written(Room::new(rows.count.div_ceil(WORD) * parameter.row_bytes()));
         }
-        &Content::State { rows, first } => return Memory::Written(vec![first; rows * parameter.width].into()),
+        &Content::State { rows, first } => return Memory::Written(Room::filled(rows * parameter.width, first)),
     })
 }
 

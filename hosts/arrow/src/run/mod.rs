@@ -2,6 +2,8 @@
 //! and again if a later one has more.
 
 mod call;
+mod compact;
+mod room;
 pub(crate) mod selection;
 mod sizes;
 mod strings;
@@ -54,7 +56,7 @@ impl Step {
         let columns = self.columns(batch, &selection)?;
         let rows = match &selection {
             Selection::All => Rows { columns: &columns, count: batch.num_rows(), live: None },
-            Selection::Mask(mask) => Rows { columns: &columns, count: batch.num_rows(), live: Some(mask) },
+            Selection::Mask(mask, _) => Rows { columns: &columns, count: batch.num_rows(), live: Some(mask) },
             Selection::Few(rows) => Rows { columns: &columns, count: rows.len(), live: None },
         };
         let mut void = None;

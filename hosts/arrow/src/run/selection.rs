@@ -1,17 +1,20 @@
 //! The rows of a batch that have passed so far.
 
-use arrow_array::{Array, ArrayRef, BooleanArray, UInt64Array};
+use std::cell::LazyCell;
+
+use arrow_array::{ArrayRef, BooleanArray, UInt64Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::FilterBuilder;
 use arrow_select::take::take;
 
+use super::compact::compact;
 use crate::error::Result;
 
 #[derive(Clone)]
 pub(crate) enum Selection {
     All,
-    /// Kernels run on all rows, and heed only those that are set. No bit past the last row is.
-    Mask(BooleanBuffer),
+    /// Kernels run on all rows, and heed only those that are set. No bit past the last row is. With their number.
+    Mask(BooleanBuffer, usize),
     /// Kernels run on copies of just these rows.
     Few(UInt64Array),
 }
@@ -20,7 +23,7 @@ impl Selection {
     pub(crate) fn count(&self, all: usize) -> usize {
         match self {
             Self::All => all,
-            Self::Mask(mask) => mask.count_set_bits(),
+            Self::Mask(_, count) => *count,
             Self::Few(rows) => rows.len(),
         }
     }
@@ -29,7 +32,7 @@ impl Selection {
     /// one takes `per_copy`.
     pub(super) fn for_times(self, per_row: f32, per_copy: f32) -> Self {
         match self {
-            Self::Mask(mask) if mask.count_set_bits() as f32 * (per_copy + per_row) < mask.len() as f32 * per_row => {
+            Self::Mask(mask, count) if count as f32 * (per_copy + per_row) < mask.len() as f32 * per_row => {
                 Self::Few(UInt64Array::from_iter_values(mask.set_indices().map(|row| row as u64)))
             }
             _ => self,
@@ -40,7 +43,10 @@ impl Selection {
     pub(crate) fn narrowed(&self, kept: BooleanBuffer) -> Self {
         match self {
             Self::Few(rows) => Self::Few(UInt64Array::from_iter_values(kept.set_indices().map(|at| rows.value(at)))),
-            _ => Self::Mask(kept),
+            _ => {
+                let count = kept.count_set_bits();
+                Self::Mask(kept, count)
+            }
         }
     }
 
@@ -56,15 +62,16 @@ impl Selection {
 
     /// The selected rows of `columns`. Each comes from a kernel if it is marked, and else from the batch.
     pub(crate) fn apply(&self, columns: Vec<(ArrayRef, bool)>) -> Result<Vec<ArrayRef>> {
-        let Self::Mask(mask) = self else {
+        let &Self::Mask(ref mask, count) = self else {
             return columns
                 .into_iter()
                 .map(|(column, is_computed)| if is_computed { Ok(column) } else { self.input(&column) })
                 .collect();
         };
-        let filter = FilterBuilder::new(&BooleanArray::new(mask.clone(), None));
-        let has_several = columns.len() > 1 || columns.iter().any(|(column, _)| column.null_count() > 0);
-        let filter = if has_several { filter.optimize() } else { filter }.build();
-        columns.iter().map(|(column, _)| Ok(filter.filter(column)?)).collect()
+        let filter = LazyCell::new(|| FilterBuilder::new(&BooleanArray::new(mask.clone(), None)).optimize().build());
+        let apply = |(column, _): &(ArrayRef, bool)| {
+            Ok(compact(column, mask, count).map_or_else(|| filter.filter(column), Ok)?)
+        };
+        columns.iter().map(apply).collect()
     }
 }

@@ -1,0 +1,77 @@
+//! Memory for a kernel to fill. Zeroing it would take a third of a simple kernel's time, so each thread keeps a little of
+//! what has been dropped.
+
+use std::cell::RefCell;
+use std::mem::take;
+use std::ops::RangeInclusive;
+
+use arrow_buffer::Buffer;
+use bytemuck::{cast_slice, cast_slice_mut};
+use bytes::Bytes;
+
+/// As aligned as any value has to be.
+type Unit = i128;
+
+/// The units of the blocks that are kept: 4 to 256 KiB.
+const KEPT_SIZES: RangeInclusive<usize> = 1 << 8..=1 << 14;
+const KEPT_BLOCKS: usize = 8;
+
+thread_local! {
+    /// The last was dropped last.
+    static SPARE: RefCell<Vec<Vec<Unit>>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) struct Room(Vec<Unit>);
+
+impl Room {
+    /// At least `bytes`, with any contents.
+    pub(super) fn new(bytes: usize) -> Self {
+        let units = bytes.div_ceil(size_of::<Unit>());
+        let reuse = |spare: &RefCell<Vec<Vec<Unit>>>| {
+            let mut spare = spare.borrow_mut();
+            spare.iter().rposition(|block| block.len() == units).map(|position| spare.remove(position))
+        };
+        Self(SPARE.try_with(reuse).ok().flatten().unwrap_or_else(|| vec![0; units]))
+    }
+
+    pub(super) fn filled(words: usize, word: i64) -> Self {
+        let mut room = Self::new(words * size_of::<i64>());
+        cast_slice_mut(&mut room.0).fill(word);
+        room
+    }
+}
+
+impl AsRef<[u8]> for Room {
+    fn as_ref(&self) -> &[u8] {
+        cast_slice(&self.0)
+    }
+}
+
+impl AsMut<[u8]> for Room {
+    fn as_mut(&mut self) -> &mut [u8] {
+        cast_slice_mut(&mut self.0)
+    }
+}
+
+impl From<Room> for Buffer {
+    fn from(mut room: Room) -> Self {
+        if KEPT_SIZES.contains(&room.0.len()) { Bytes::from_owner(room).into() } else { take(&mut room.0).into() }
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        if !KEPT_SIZES.contains(&self.0.len()) {
+            return;
+        }
+        let keep = |spare: &RefCell<Vec<Vec<Unit>>>| {
+            let mut spare = spare.borrow_mut();
+            if spare.len() == KEPT_BLOCKS {
+                spare.remove(0);
+            }
+            spare.push(take(&mut self.0));
+        };
+        // A thread that is ending keeps nothing.
+        _ = SPARE.try_with(keep);
+    }
+}
