@@ -106,7 +106,7 @@ impl Anchor {
 
 /// A loop that runs to its end unless it faults, and has no output.
 #[derive(Clone)]
-pub(crate) struct Counted {
+pub(crate) struct UnbrokenLoop {
     /// Reached just before the first iteration, and only if there is one.
     pub(crate) preheader: Anchor,
     /// Whether there is an iteration; `None` if there always is.
@@ -131,7 +131,7 @@ pub(crate) enum Entry {
     Unknown,
     /// Once, if this boolean is true.
     If(Value),
-    Loop(Box<Counted>),
+    Loop(Box<UnbrokenLoop>),
 }
 
 /// Ops that all run once the first has, with no output between them.
@@ -176,7 +176,7 @@ impl Checks<'_> {
     }
 
     /// The loop whose every iteration runs the current op, if demands can leave it.
-    pub(crate) fn enclosing_loop(&self) -> Option<&Counted> {
+    pub(crate) fn enclosing_loop(&self) -> Option<&UnbrokenLoop> {
         match &self.scopes.last()?.entry {
             Entry::Loop(looped) => Some(looped),
             _ => None,
@@ -297,7 +297,7 @@ impl Checks<'_> {
     }
 
     /// Turns the demand of one iteration into that of all iterations, if it can.
-    fn widen(&mut self, b: &mut Builder, demand: &mut Demand, looped: &Counted) -> bool {
+    fn widen(&mut self, b: &mut Builder, demand: &mut Demand, looped: &UnbrokenLoop) -> bool {
         if !self.moves_evenly(b, demand, looped.counter, looped.preheader.age) {
             return false;
         }
@@ -309,7 +309,7 @@ impl Checks<'_> {
         true
     }
 
-    fn sweep(&mut self, b: &mut Builder, span: &Span, looped: &Counted) -> Option<Span> {
+    fn sweep(&mut self, b: &mut Builder, span: &Span, looped: &UnbrokenLoop) -> Option<Span> {
         let factor = span.start.factor(looped.counter);
         let mut last = looped.last.clone();
         let mut reach = span.reach + i128::from(factor).abs() * looped.reach;

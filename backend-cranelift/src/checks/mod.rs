@@ -26,7 +26,7 @@ use tightloop_ir::{Location, Module, Op};
 use crate::lir::{Address, Block, Builder, Cast, IntCond, Type, Value};
 use crate::runtime::{Context, Culprit, Place, Site};
 
-pub(crate) use bounds::{Anchor, Counted, Entry, Span};
+pub(crate) use bounds::{Anchor, Entry, Span, UnbrokenLoop};
 pub(crate) use escapes::is_local;
 pub(crate) use facts::Facts;
 pub(crate) use linear::Linear;

@@ -9,7 +9,7 @@ use tightloop_ir as ir;
 use tightloop_ir::dialect::scf;
 
 use super::{Lowerer, Outcome, Parts};
-use crate::checks::{Anchor, Counted, Entry, Linear};
+use crate::checks::{Anchor, Entry, Linear, UnbrokenLoop};
 use crate::lir::{Binary, Cast, IntCond, Type, Value};
 
 /// The bounds of a loop, in 64 bits. The step is not zero, and is positive unless `is_unsigned`.
@@ -95,7 +95,17 @@ impl Lowerer<'_> {
         let steps = self.checks.facts.range(&self.b, bounds.step);
         let longest_step = if bounds.is_unsigned && steps.min < 0 { u64::MAX.into() } else { steps.max };
         let entry = ends.map_or(Entry::Unknown, |(first, last, reach)| {
-            Entry::Loop(Box::new(Counted { preheader, runs, counter, first, last, upper, reach, step, longest_step }))
+            Entry::Loop(Box::new(UnbrokenLoop {
+                preheader,
+                runs,
+                counter,
+                first,
+                last,
+                upper,
+                reach,
+                step,
+                longest_step,
+            }))
         });
         let loops_before = self.local.loops;
         self.block(looped.body(module), entry)?;

@@ -7,7 +7,7 @@ use tightloop_ir::internal::scalar::Format;
 use super::access::Row;
 use super::pieces::pieces;
 use super::{Lowerer, Parts};
-use crate::checks::{Counted, Linear, Span};
+use crate::checks::{Linear, Span, UnbrokenLoop};
 use crate::lir::{Address, Binary, Builder, Cast, IntCond, Type, Unary, Value};
 
 /// How deep to look into the conjunctions of a mask.
@@ -115,7 +115,8 @@ impl Lowerer<'_> {
     pub(super) fn has_lanes(&mut self, mask: ir::Value) -> Option<Value> {
         if let Some(count) = self.prefix_length(mask, 0) {
             let exact = self.checks.facts.linear(&self.b, count);
-            let is_rest = |looped: &Counted| looped.upper.minus(&Linear::atom(looped.counter)).as_ref() == Some(&exact);
+            let is_rest =
+                |looped: &UnbrokenLoop| looped.upper.minus(&Linear::atom(looped.counter)).as_ref() == Some(&exact);
             let is_positive = exact.as_constant() > Some(0) || self.checks.enclosing_loop().is_some_and(is_rest);
             return (!is_positive).then(|| self.b.icmp_imm(IntCond::Sgt, count, 0));
         }

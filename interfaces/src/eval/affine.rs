@@ -5,10 +5,10 @@ use tightloop_ir::{AffineExpr, AffineMap, Constraint, Op, Value};
 
 use super::array::Dims;
 use super::datum::Datum;
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::{Trap, TrapKind};
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn affine(&mut self, op: Op) -> Result<Flow, Trap> {
         let (module, kind) = (self.module, self.module.kind(op));
         let Some(map) = affine::map_operands(module, op) else {

@@ -8,7 +8,7 @@ use tightloop_ir::dialect::func::{self, Func};
 
 use super::array::Array;
 use super::datum::{Contents, Datum, Word};
-use super::machine::{Data, Flow, Machine};
+use super::execution::{Data, Execution, Flow};
 use super::memory::Buffer;
 use super::stack::{Calls, Frame, Function};
 use crate::host::{Cells, HostValue, UntypedView};
@@ -17,7 +17,7 @@ use crate::{Trap, TrapKind};
 /// The most calls under way and values set aside for them, together.
 const STACK_LIMIT: usize = 1 << 20;
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn func(&mut self, op: Op) -> Result<Flow, Trap> {
         let (module, operands) = (self.module, self.module.operands(op));
         let (callee, operands) = match module.kind(op) {
@@ -99,7 +99,7 @@ impl Machine<'_> {
         let function =
             self.options.host_functions.resolve(self.module, declaration).map_err(|it| Trap::unsupported(&it))?;
         let failure = RefCell::new(None);
-        let lent: Vec<_> = arguments.iter().map(|datum| Lent { machine: self, datum, failure: &failure }).collect();
+        let lent: Vec<_> = arguments.iter().map(|datum| Lent { execution: self, datum, failure: &failure }).collect();
         let result = function.call(&lent.iter().map(Lent::value).collect::<Result<Vec<_>, _>>()?);
         let bits = failure.take().map_or(result, Err)?;
         if self.module.results(op).is_empty() {
@@ -111,7 +111,7 @@ impl Machine<'_> {
 
 /// An argument of a host function. A fault in an access waits until that function returns.
 struct Lent<'a> {
-    machine: &'a Machine<'a>,
+    execution: &'a Execution<'a>,
     datum: &'a Datum,
     failure: &'a RefCell<Option<Trap>>,
 }
@@ -119,7 +119,7 @@ struct Lent<'a> {
 impl Lent<'_> {
     fn value(&self) -> Result<HostValue<'_>, Trap> {
         let Contents::Array(array) = &self.datum.0 else {
-            return self.machine.defined(self.datum.word()?).map(HostValue::Scalar);
+            return self.execution.defined(self.datum.word()?).map(HostValue::Scalar);
         };
         let Array { buffer, offset, shape, strides, .. } = &**array;
         Ok(HostValue::View(UntypedView { cells: self, address: buffer.address, offset: *offset, shape, strides }))
@@ -135,7 +135,7 @@ impl Lent<'_> {
 
 impl Cells for Lent<'_> {
     fn load(&self, position: i64) -> u64 {
-        self.access(|array| self.machine.defined(array.load_word(position, 0)?))
+        self.access(|array| self.execution.defined(array.load_word(position, 0)?))
     }
 
     fn store(&self, position: i64, bits: u64) {

@@ -4,10 +4,10 @@ use tightloop_ir::Op;
 use tightloop_ir::dialect::cf::{self, Branch};
 use tightloop_ir::dialect::{affine, scf};
 
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::{Trap, TrapKind};
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn cf(&mut self, op: Op) -> Result<Flow, Trap> {
         let module = self.module;
         let Some(branch) = Branch::new(module, op) else { return self.assert(op) };

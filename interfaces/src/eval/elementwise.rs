@@ -8,10 +8,10 @@ use tightloop_ir::{Attr, AttrKind, Op, Traits, Type};
 
 use super::array::Array;
 use super::datum::{Contents, Datum, Word};
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::Trap;
 
-impl<'m> Machine<'m> {
+impl<'m> Execution<'m> {
     pub(super) fn constant(&mut self, op: Op) -> Result<Flow, Trap> {
         let ty = self.result_type(op);
         let words = self.literal(op, ty, self.module.property(op, "value"))?;

@@ -5,7 +5,7 @@ use tightloop_ir::{SymbolTable, Type};
 
 use super::array::Array;
 use super::datum::{Contents, Datum, Word};
-use super::machine::{Data, Machine};
+use super::execution::{Data, Execution};
 use super::memory::Owner;
 use crate::host::{self, ArgParts, Axis, Declaration, Elements, Prototype};
 use crate::{Arg, ElementType, OwnedArray, Scalar, Trap, TrapKind};
@@ -16,7 +16,7 @@ struct Callee {
     prototype: Prototype,
 }
 
-impl Machine<'_> {
+impl Execution<'_> {
     /// Takes every parameter from `args`, and gives scalars.
     pub(super) fn call_from_host(&mut self, name: &str, args: &mut [Arg<'_>]) -> Result<Vec<Scalar>, Trap> {
         let (module, callee) = (self.module, self.callee(name)?);

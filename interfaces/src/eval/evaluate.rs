@@ -3,7 +3,7 @@
 use tightloop_ir::{Interface, Module, Op, Traits, Value};
 
 use super::datum::{Contents, Datum, Word};
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::{Trap, TrapKind};
 
 /// Gives an op its meaning in the [`Interpreter`](crate::Interpreter). A terminator needs none: it ends its region.
@@ -16,14 +16,14 @@ impl Interface for dyn Evaluate {}
 
 /// One execution of an op.
 pub struct Evaluation<'a, 'm> {
-    machine: &'a mut Machine<'m>,
+    execution: &'a mut Execution<'m>,
     op: Op,
 }
 
 impl<'m> Evaluation<'_, 'm> {
     /// The module that is running.
     pub fn module(&self) -> &'m Module {
-        self.machine.module
+        self.execution.module
     }
 
     /// The op.
@@ -33,7 +33,7 @@ impl<'m> Evaluation<'_, 'm> {
 
     /// The value of each operand.
     pub fn operands(&self) -> Vec<Datum> {
-        self.module().operands(self.op).iter().map(|&operand| self.machine.values[operand].clone()).collect()
+        self.module().operands(self.op).iter().map(|&operand| self.execution.values[operand].clone()).collect()
     }
 
     /// Runs the region at position `region`, and gives the operands of the terminator that ends it.
@@ -44,33 +44,33 @@ impl<'m> Evaluation<'_, 'm> {
     /// [`Self::run_region`] of another op, whose captures are still what they were when that one ran.
     #[doc(hidden)]
     pub fn run_region_of(&mut self, op: Op, region: usize, arguments: Vec<Datum>) -> Result<Vec<Datum>, Trap> {
-        let (module, limit) = (self.module(), self.machine.options.nesting_limit);
+        let (module, limit) = (self.module(), self.execution.options.nesting_limit);
         let block = module.regions(op).get(region).and_then(|&region| module.entry(region));
         let block =
             block.ok_or_else(|| Trap::new(TrapKind::Unsupported, format!("region {region} is missing or empty")))?;
-        if self.machine.nested_runs >= limit {
+        if self.execution.nested_runs >= limit {
             return Err(Trap::new(TrapKind::StackOverflow, format!("custom ops nest more than {limit} deep")));
         }
-        let arguments = self.machine.fitted(module.arguments(block), arguments)?;
-        let (flow, depth) = (self.machine.enter(block, arguments), self.machine.calls.depth());
-        self.machine.nested_runs += 1;
-        let results = self.machine.run(flow);
-        self.machine.nested_runs -= 1;
+        let arguments = self.execution.fitted(module.arguments(block), arguments)?;
+        let (flow, depth) = (self.execution.enter(block, arguments), self.execution.calls.depth());
+        self.execution.nested_runs += 1;
+        let results = self.execution.run(flow);
+        self.execution.nested_runs -= 1;
         // The op may go on after a trap, so the calls that it cut short must end.
-        self.machine.unwind_to(depth);
+        self.execution.unwind_to(depth);
         results
     }
 
     /// What `value` is now.
     #[doc(hidden)]
     pub fn value(&self, value: Value) -> Datum {
-        self.machine.values[value].clone()
+        self.execution.values[value].clone()
     }
 
     /// A copy of a memref, which lasts as long as anything holds it.
     #[doc(hidden)]
     pub fn duplicate(&mut self, memref: &Datum) -> Result<Datum, Trap> {
-        Ok(memref.array()?.duplicate(&mut self.machine.memory)?.into())
+        Ok(memref.array()?.duplicate(&mut self.execution.memory)?.into())
     }
 
     /// The sizes of a memref or tensor.
@@ -91,12 +91,12 @@ impl<'m> Evaluation<'_, 'm> {
     }
 }
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn foreign(&mut self, op: Op) -> Result<Flow, Trap> {
         let module = self.module;
         match module.interface::<dyn Evaluate>(op) {
             Some(meaning) => {
-                let results = meaning.evaluate(&mut Evaluation { machine: self, op })?;
+                let results = meaning.evaluate(&mut Evaluation { execution: self, op })?;
                 let results = self.fitted(module.results(op), results)?;
                 Ok(self.finish(op, results))
             }

@@ -6,7 +6,7 @@ use tightloop_ir::{Op, Type, TypeKind};
 
 use super::array::{check_index, invalid_shape};
 use super::datum::{Contents, Datum, Word};
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::{Trap, TrapKind};
 
 const BYTE: Format = Format::Int(8);
@@ -14,7 +14,7 @@ const BYTE: Format = Format::Int(8);
 /// The most members of an aggregate that is held as a value.
 const MAX_MEMBERS: u64 = 1 << 16;
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn llvm(&mut self, op: Op) -> Result<Flow, Trap> {
         let (module, operands) = (self.module, self.module.operands(op));
         let path = || module.property(op, "position").and_then(|path| module.as_integers(path)).unwrap_or_default();
@@ -164,7 +164,7 @@ struct Layout {
     alignment: u64,
 }
 
-impl Machine<'_> {
+impl Execution<'_> {
     fn layout(&self, ty: Type) -> Result<Layout, Trap> {
         Ok(match self.module.type_kind(ty) {
             TypeKind::Array(length, element) => {

@@ -7,7 +7,7 @@ use tightloop_ir::internal::scalar::{Format, Operation};
 use tightloop_ir::{Definition, Op, OpKind, Value};
 
 use super::datum::{Datum, Word};
-use super::machine::{Data, Flow, Machine};
+use super::execution::{Data, Execution, Flow};
 use crate::{Trap, TrapKind};
 
 /// The values of one induction variable. It is wide enough that the last step cannot wrap.
@@ -20,7 +20,7 @@ struct Range {
 
 type Ranges = SmallVec<[Range; 2]>;
 
-impl Machine<'_> {
+impl Execution<'_> {
     /// Starts an `scf.for` or an `affine.for`.
     pub(super) fn start_for(&mut self, op: Op) -> Result<Flow, Trap> {
         let (range, operands) = (self.ranges(op)?[0], self.module.operands(op));

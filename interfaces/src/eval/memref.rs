@@ -6,11 +6,11 @@ use tightloop_ir::{AttrKind, DYNAMIC, Op, Type};
 
 use super::array::{Array, Dims};
 use super::datum::{Datum, Word};
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use super::memory::Owner;
 use crate::Trap;
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn memref(&mut self, op: Op) -> Result<Flow, Trap> {
         let module = self.module;
         match module.kind(op) {

@@ -9,9 +9,9 @@ mod datum;
 mod elementwise;
 mod entry;
 mod evaluate;
+mod execution;
 mod llvm;
 mod loops;
-mod machine;
 mod memory;
 mod memref;
 mod stack;
@@ -22,7 +22,7 @@ mod views;
 
 pub use datum::Datum;
 pub use evaluate::{Evaluate, Evaluation};
-use machine::Machine;
+use execution::Execution;
 use tightloop_ir::{Module, Rewriter};
 
 use crate::expand::{Expand, expand_all};
@@ -92,17 +92,17 @@ impl<'m> Interpreter<'m> {
 
     /// Verifies the module and calls the function `name`, which returns only scalars. Globals start afresh each time.
     pub fn call(&self, name: &str, args: &mut [Arg<'_>]) -> Result<Vec<Scalar>, Trap> {
-        self.with_machine(|machine| machine.call_from_host(name, args))
+        self.with_execution(|execution| execution.call_from_host(name, args))
     }
 
     /// Like [`Self::call`], but takes only the inputs. It gives the parameters that are marked `tightloop.output`, and
     /// then the results, which may be tensors and memrefs.
     pub fn run(&self, name: &str, inputs: &mut [Arg<'_>]) -> Result<Vec<OwnedArray>, Trap> {
-        self.with_machine(|machine| machine.run_from_host(name, inputs))
+        self.with_execution(|execution| execution.run_from_host(name, inputs))
     }
 
     /// An op that has no meaning but its [`Expand`] runs as what it expands to, in a copy of the module.
-    fn with_machine<T>(&self, run: impl FnOnce(&mut Machine<'_>) -> Result<T, Trap>) -> Result<T, Trap> {
+    fn with_execution<T>(&self, run: impl FnOnce(&mut Execution<'_>) -> Result<T, Trap>) -> Result<T, Trap> {
         let (module, refuse) = (self.module, |diagnostic| Trap::unsupported(&diagnostic));
         module.verify().map_err(refuse)?;
         let lacks_meaning = |module: &Module, op| module.interface::<dyn Evaluate>(op).is_none();
@@ -110,10 +110,10 @@ impl<'m> Interpreter<'m> {
             .walk(module.root())
             .any(|op| module.interface::<dyn Expand>(op).is_some() && lacks_meaning(module, op))
         {
-            return run(&mut Machine::new(self));
+            return run(&mut Execution::new(self));
         }
         let mut expanded = module.clone();
         expand_all(&mut Rewriter::new(&mut expanded), lacks_meaning).map_err(refuse)?;
-        run(&mut Machine::new(&Interpreter { module: &expanded, ..self.clone() }))
+        run(&mut Execution::new(&Interpreter { module: &expanded, ..self.clone() }))
     }
 }

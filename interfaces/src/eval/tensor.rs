@@ -7,11 +7,11 @@ use tightloop_ir::{Op, Type, Value};
 
 use super::array::{Array, Dims, advance, invalid_shape};
 use super::datum::{Contents, Datum};
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use super::memory::Owner;
 use crate::Trap;
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn tensor(&mut self, op: Op) -> Result<Flow, Trap> {
         let operands = self.module.operands(op);
         let result: Datum = match self.module.kind(op) {

@@ -5,12 +5,12 @@ use tightloop_ir::{CombiningKind, Op, Value};
 
 use super::array::{Dims, indices, row_major};
 use super::datum::{Datum, Word};
+use super::execution::{Execution, Flow};
 use super::loops::identity;
-use super::machine::{Flow, Machine};
 use crate::Trap;
 use crate::host::{Positions, Print};
 
-impl<'m> Machine<'m> {
+impl<'m> Execution<'m> {
     /// Runs `op`, under the mask of the `vector.mask` around it if there is one.
     pub(super) fn vector(&mut self, op: Op, mask: Option<Value>) -> Result<Flow, Trap> {
         let lanes = match self.module.kind(op) {

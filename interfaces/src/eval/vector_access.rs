@@ -7,13 +7,13 @@ use tightloop_ir::{AffineExpr, Op, Value};
 
 use super::array::{Array, Dims, check_index, indices, row_major};
 use super::datum::{Datum, Word};
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::{Trap, TrapKind};
 
 /// The position of each element of a vector, or `None` for one that takes no part.
 type Places = Vec<Option<i64>>;
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn vector_access(&mut self, op: Op, outer_mask: Option<Value>) -> Result<Flow, Trap> {
         let (module, access) = (self.module, self.access(op)?);
         let (array, start) = (self.array(access.base)?, self.indices(access.indices(module, op))?);

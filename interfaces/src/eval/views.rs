@@ -5,10 +5,10 @@ use tightloop_ir::{DYNAMIC, Layout, Op, Type};
 
 use super::array::{Array, Dims, check_index, invalid_shape, mismatch, row_major};
 use super::datum::Datum;
-use super::machine::{Flow, Machine};
+use super::execution::{Execution, Flow};
 use crate::Trap;
 
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn access(&self, op: Op) -> Result<Access, Trap> {
         Access::of(self.module, op).ok_or_else(|| self.unsupported(op))
     }

@@ -22,7 +22,7 @@ use crate::{Trap, TrapKind};
 
 pub(super) type Data = SmallVec<[Datum; 4]>;
 
-pub(super) struct Machine<'m> {
+pub(super) struct Execution<'m> {
     pub(super) module: &'m Module,
     pub(super) options: &'m Interpreter<'m>,
     pub(super) values: SideTable<Value, Datum>,
@@ -48,7 +48,7 @@ pub(super) enum Flow {
     Leave(Vec<Datum>),
 }
 
-impl<'m> Machine<'m> {
+impl<'m> Execution<'m> {
     pub(super) fn new(options: &'m Interpreter<'m>) -> Self {
         Self {
             module: options.module,
@@ -136,7 +136,7 @@ impl<'m> Machine<'m> {
 }
 
 /// Reading operands.
-impl<'m> Machine<'m> {
+impl<'m> Execution<'m> {
     #[inline]
     pub(super) fn operand(&self, op: Op, position: usize) -> &Datum {
         &self.values[self.module.operand(op, position)]
@@ -207,7 +207,7 @@ impl<'m> Machine<'m> {
 }
 
 /// Types and results.
-impl Machine<'_> {
+impl Execution<'_> {
     pub(super) fn result_type(&self, op: Op) -> Type {
         self.module.ty(self.module.result(op))
     }
