@@ -189,12 +189,12 @@ fn broken_rules(path: &Path, source: &str) -> Vec<String> {
     problems
 }
 
-/// The Rust files in `folder`, at any depth.
+/// The Rust files in `folder`, at any depth, but for those that a build has made.
 fn sources(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder).map_err(|error| format!("{}: {error}", folder.display()))? {
         let path = entry?.path();
-        if path.is_dir() {
+        if path.is_dir() && !path.ends_with("target") {
             found.extend(sources(&path)?);
         } else if path.extension().is_some_and(|extension| extension == "rs") {
             found.push(path);

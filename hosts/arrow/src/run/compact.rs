@@ -1,4 +1,4 @@
-//! The rows of a column that a mask has set. Going a word at a time takes a third of the time of Arrow's filter.
+//! The rows of a column that a mask has set. Going a word at a time takes about half the time of Arrow's filter.
 
 use std::sync::Arc;
 

@@ -75,3 +75,29 @@ impl Drop for Room {
         _ = SPARE.try_with(keep);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BYTES: usize = 1 << 16;
+
+    #[test]
+    fn a_block_is_not_reused_while_a_slice_of_it_lives() {
+        let slice = Buffer::from(Room::filled(BYTES / 8, 7)).slice(8);
+        let other = Buffer::from(Room::filled(BYTES / 8, 9));
+        assert!(slice.typed_data::<i64>().iter().all(|&word| word == 7));
+        drop((other, slice));
+        assert_eq!(cast_slice::<u8, i64>(Room::new(BYTES).as_ref())[0], 7);
+    }
+
+    #[test]
+    fn few_blocks_are_kept_and_none_that_is_large() {
+        drop(Vec::from_iter((0..3 * KEPT_BLOCKS).map(|_| Room::new(BYTES))));
+        drop(Room::new(1 << 20));
+        assert_eq!(
+            SPARE.with_borrow(|spare| spare.iter().map(|it| size_of_val(&it[..])).sum::<usize>()),
+            KEPT_BLOCKS * BYTES
+        );
+    }
+}
