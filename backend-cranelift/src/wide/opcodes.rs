@@ -374,6 +374,7 @@ families! {
     VPERMQ = VEX_Vpermq_ymm_ymmm256_imm8, EVEX_Vpermq_ymm_k1z_ymmm256b64_imm8;
     VPERMT2B = INVALID, EVEX_Vpermt2b_xmm_k1z_xmm_xmmm128;
     VPERMT2W = INVALID, EVEX_Vpermt2w_xmm_k1z_xmm_xmmm128;
+    VALIGND = INVALID, EVEX_Valignd_xmm_k1z_xmm_xmmm128b32_imm8;
     VPERMT2D = INVALID, EVEX_Vpermt2d_xmm_k1z_xmm_xmmm128b32;
 
     // Memory.

@@ -132,7 +132,7 @@ impl Selector<'_> {
         let bits = if is_exact { result } else { self.another(result) };
         self.emit(code, &[Write(bits), Read(source)]);
         if !is_exact {
-            let (code, lanes) = with_immediate(AND, result, ty.condition().ones() as i32);
+            let (code, lanes) = with_immediate(AND, result.bytes, ty.condition().ones() as i32);
             self.emit(code, &[Update(result, bits), lanes]);
         }
     }

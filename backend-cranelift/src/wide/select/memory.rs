@@ -4,10 +4,11 @@ use iced_x86::{Code, OpKind};
 
 use super::Selector;
 use super::operands::{Reads, register_bytes};
+use super::scalar::with_immediate;
 use super::vector::masked_move;
-use crate::lir::{Inst, Op, Type, Value};
+use crate::lir::{Binary, Inst, Op, Type, Value};
 use crate::wide::machine::Arg::{self, Byte, Immediate, Mask, Memory, Read, Update, Write, ZeroingMask};
-use crate::wide::machine::Reg;
+use crate::wide::machine::{Reg, fitted};
 use crate::wide::opcodes::*;
 use crate::wide::registers::{GPR, class_of};
 use crate::wide::table::{self, by_width};
@@ -64,7 +65,7 @@ impl Selector<'_> {
         let [_, indices, value, mask] = inst.args;
         let (ty, at) = (self.function.ty(value), Memory(self.address(inst)));
         if class_of(ty) == GPR {
-            return self.store_integer(at, value);
+            return self.update_in_place(inst, at).unwrap_or_else(|| self.store_integer(at, value));
         }
         let data = self.reg(value);
         let masked_store = by_width(ty, [VMOVDQU8_STORE, VMOVDQU16_STORE, VMOVDQU32_STORE, VMOVDQU64_STORE]);
@@ -101,6 +102,38 @@ impl Selector<'_> {
                 self.emit_sized(family, data.bytes, &[at, Read(mask), Read(data)]);
             }
         }
+    }
+
+    /// `x[i] += y` and its kin as one instruction, if that is what `store` ends.
+    fn update_in_place(&mut self, store: &Inst, at: Arg) -> Option<()> {
+        let update = self.absorbable(store.args[2]).filter(|update| update.ty.bytes() >= 4)?;
+        let Op::Binary(op) = update.op else { return None };
+        let forms = match op {
+            Binary::Add => [Code::Add_rm32_r32, Code::Add_rm32_imm8, Code::Add_rm32_imm32],
+            Binary::Sub => [Code::Sub_rm32_r32, Code::Sub_rm32_imm8, Code::Sub_rm32_imm32],
+            Binary::Or => [Code::Or_rm32_r32, Code::Or_rm32_imm8, Code::Or_rm32_imm32],
+            Binary::Xor => [Code::Xor_rm32_r32, Code::Xor_rm32_imm8, Code::Xor_rm32_imm32],
+            _ => return None,
+        };
+        let place = |access: &Inst| (access.args[0], access.args[1], access.op.scale(), access.imm);
+        let is_old = |value| {
+            let load = self.absorbable_load(value, Reads::exactly(update.ty.bytes()));
+            load.is_some_and(|(load, _)| place(&load) == place(store))
+        };
+        let term = match update.args {
+            [old, term, ..] if is_old(old) => term,
+            [term, old, ..] if op.is_commutative() && is_old(old) => term,
+            _ => return None,
+        };
+        let (code, term) = match self.immediate(term) {
+            Some(number) => with_immediate(forms, update.ty.bytes(), number),
+            None => {
+                let term = self.reg(term);
+                (fitted(forms[0], term), Read(term))
+            }
+        };
+        self.emit(code, &[at, term]);
+        Some(())
     }
 
     fn store_integer(&mut self, at: Arg, value: Value) {

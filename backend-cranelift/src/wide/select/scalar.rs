@@ -24,12 +24,12 @@ const CMP: Forms = [Code::Cmp_r32_rm32, Code::Cmp_rm32_imm8, Code::Cmp_rm32_imm3
 const IMUL: Forms = [Code::Imul_r32_rm32, Code::Imul_r32_rm32_imm8, Code::Imul_r32_rm32_imm32];
 
 /// The shortest form that takes the constant.
-pub(super) fn with_immediate(forms: Forms, reg: Reg, value: i32) -> (Code, Arg) {
+pub(super) fn with_immediate(forms: Forms, bytes: u32, value: i32) -> (Code, Arg) {
     let (code, kinds) = match i8::try_from(value) {
         Ok(_) => (forms[1], [OpKind::Immediate8to32, OpKind::Immediate8to64]),
         Err(_) => (forms[2], [OpKind::Immediate32, OpKind::Immediate32to64]),
     };
-    (fitted(code, reg), Immediate(kinds[usize::from(reg.bytes == 8)], value.into()))
+    (after(code, u32::from(bytes == 8)), Immediate(kinds[usize::from(bytes == 8)], value.into()))
 }
 
 impl Selector<'_> {
@@ -92,7 +92,7 @@ impl Selector<'_> {
     /// The form that takes `b` as its second operand.
     fn with_operand(&mut self, forms: Forms, reg: Reg, b: Value) -> (Code, Arg) {
         match self.immediate(b) {
-            Some(value) => with_immediate(forms, reg, value),
+            Some(value) => with_immediate(forms, reg.bytes, value),
             None => (fitted(forms[0], reg), self.scalar_operand(b)),
         }
     }
@@ -104,7 +104,7 @@ impl Selector<'_> {
         match op {
             Binary::Add => self.add(a, b, result),
             Binary::Mul if let Some(factor) = self.immediate(b) => {
-                let (a, (code, factor)) = (self.scalar_operand(a), with_immediate(IMUL, result, factor));
+                let (a, (code, factor)) = (self.scalar_operand(a), with_immediate(IMUL, result.bytes, factor));
                 self.emit(code, &[Write(result), a, factor]);
             }
             Binary::Sub if self.immediate(a) == Some(0) => {

@@ -98,6 +98,10 @@ impl Selector<'_> {
                 &[Write(result), Read(sources[0]), second, control.map_or(Arg::None, Byte)],
             );
         }
+        if let Some(skipped) = picks.as_slide(is_unary).filter(|_| self.is_evex) {
+            let [low, high] = sources.map(Read);
+            return self.emit_sized(VALIGND, result.bytes, &[Write(result), high, low, Byte(skipped)]);
+        }
         let stays_in_blocks = picks.bytes.iter().enumerate().all(|(to, &from)| usize::from(from) / BLOCK == to / BLOCK);
         let tables = [
             (4, VPERMD, VPERMT2D, true),
@@ -211,6 +215,13 @@ impl Picks {
         }
         (across.iter().enumerate().any(|(to, &from)| usize::from(from) / BLOCK != to / BLOCK))
             .then_some([within, across])
+    }
+
+    /// How many units of 4 bytes are skipped, if the picks are a run from the first source on into the second.
+    fn as_slide(&self, is_unary: bool) -> Option<u8> {
+        let (units, count) = (self.units(4)?, (self.size / 4) as u8);
+        let period = if is_unary { count } else { 2 * count };
+        units.iter().zip(units[0]..).all(|(&unit, expected)| unit == expected % period).then_some(units[0])
     }
 
     fn table(&self, units: &[u8], unit: usize) -> Bytes {
