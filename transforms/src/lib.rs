@@ -23,7 +23,7 @@ pub use loops::subsets::{SubsetHoisting, hoist_subsets};
 #[doc(hidden)]
 pub use loops::{
     contraction::TileContractions, fuse::FuseLoops, nest::VectorizeLoops, normalize::NormalizeLoops,
-    promote::PromoteMemory, ranges::SplitRanges, search::StripMineSearches, solves::BlockSolves,
+    promote::PromoteMemory, ranges::SplitRanges, search::StripMineSearches, slide::SlideLoads, solves::BlockSolves,
     straight::VectorizeStraightLines, strides::FollowStrides, unroll::UnrollLoops,
 };
 pub use lower::{ExpandOps, LowerAffine};

@@ -200,6 +200,12 @@ static CATALOG: &[PassInfo] = &[
         create: |_| just(UnrollLoops::default()),
     },
     PassInfo {
+        name: "slide-loads",
+        summary: "Load each element of a stencil's row once, and shuffle its neighbours out of registers",
+        options: TARGET_OPTIONS,
+        create: |options| just(SlideLoads::new(target(options)?)),
+    },
+    PassInfo {
         name: "lower",
         summary: "All the lowering that the backend needs, and nothing else: -O0",
         options: &[],

@@ -44,6 +44,7 @@ impl Pipeline {
             .then(VectorizeStraightLines::new(target))
             .then(UnrollLoops::default())
             .then(Cse)
+            .then(SlideLoads::new(target))
             .then(ExpandMath::new(target))
     }
 }

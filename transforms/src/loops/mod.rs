@@ -8,6 +8,7 @@ pub(crate) mod normalize;
 pub(crate) mod promote;
 pub(crate) mod ranges;
 pub(crate) mod search;
+pub(crate) mod slide;
 pub(crate) mod solves;
 pub(crate) mod straight;
 pub(crate) mod strides;

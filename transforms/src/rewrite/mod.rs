@@ -3,6 +3,7 @@
 pub(crate) mod blocks;
 pub(crate) mod carried;
 pub(crate) mod cfg;
+pub(crate) mod commoning;
 pub(crate) mod compute;
 pub(crate) mod counting;
 pub(crate) mod extract;

@@ -13,7 +13,8 @@ impl Writer {
         if source.element != target.element || target.element == "i1" {
             return;
         }
-        match self.random.below(4) {
+        match self.random.below(5) {
+            4 => self.taps(&ty, [source, target]),
             3 => self.sum_of_narrow_terms(),
             0 => self.sibling_loops(&ty, [source, target]),
             1 => self.written_out(&ty, [source, target], false),
@@ -27,6 +28,36 @@ impl Writer {
         } else {
             &["addi", "muli", "subi", "xori"]
         })
+    }
+
+    /// A filter along rows, whose taps lie near each other or not, and may read what it writes.
+    fn taps(&mut self, ty: &Type, arrays: [Array; 2]) {
+        let (is_static, index) = (self.chance(2), Type::scalar("index"));
+        let [source, target] = arrays.map(|array| self.as_rows(&array, LENGTH / 2, is_static));
+        let ([zero, one, two], [row, column]) =
+            ([0, 1, 2].map(|it| self.index_constant(it)), [self.name(), self.name()]);
+        let most = LENGTH / 2 - 20;
+        let end = if self.chance(2) {
+            self.index_constant(most)
+        } else {
+            self.with_number("minsi", "%n", most as i64, &index)
+        };
+        line!(self, "scf.for {row} = {zero} to {two} step {one} {{\nscf.for {column} = {zero} to {end} step {one} {{");
+        let mut value = self.number(ty, 1);
+        for _ in 0..2 + self.random.below(4) {
+            let (by, from) =
+                (self.random.pick(&[0, 1, 1, 2, 3, 8, 9, 16, 17]), if self.chance(6) { &zero } else { &row });
+            let near = self.with_number("addi", &column, by, &index);
+            let tap = op!(self, "memref.load {}[{from}, {near}] : {}", source.0, source.1);
+            value = op!(self, "arith.{} {value}, {tap} : {ty}", self.any_step(ty));
+        }
+        line!(
+            self,
+            "memref.store {}, {}[{row}, {column}] : {}\n}}\n}}",
+            self.without_nan(&value, ty),
+            target.0,
+            target.1
+        );
     }
 
     /// Bytes or samples, or their distances, are widened and summed, perhaps only under a condition.

@@ -7,10 +7,9 @@
 
 use std::fmt;
 
-use tightloop_interfaces::internal::{AffineForm, Interval};
-use tightloop_ir::dialect::arith::{self, IntPredicate};
-use tightloop_ir::dialect::{memref, scf};
-use tightloop_ir::{InsertionPoint, Module, Op, Rewriter, Value};
+use tightloop_interfaces::internal::AffineForm;
+use tightloop_ir::dialect::memref;
+use tightloop_ir::{Module, Op, Rewriter, Value};
 
 use super::Step;
 use crate::analysis::accesses::{Buffer, MemoryAccess, Subscript};
@@ -86,42 +85,12 @@ impl Step for Recurrences {
     }
 
     fn apply(self, rewriter: &mut Rewriter<'_>, _: &mut Versions) {
-        let (op, body, [lower, upper, _]) =
-            (self.looped.op(), self.looped.body(rewriter), self.looped.bounds(rewriter));
-        let (counter, surely_runs) =
-            (self.looped.induction_var(rewriter), self.looped.trips(rewriter).is_some_and(|trips| trips > 0));
         for (load, indices, store) in self.loads {
             let (buffer, ty) = (rewriter.operand(load, 0), rewriter.ty(rewriter.result(load)));
-            let load_first = |rewriter: &mut Rewriter<'_>| {
-                let first = |index: &AffineForm| {
-                    let stride = index.stride(counter).unwrap_or(0);
-                    index
-                        .clone()
-                        .plus(-stride, &counter.into())
-                        .plus(stride, &lower.into())
-                        .emit(rewriter, &|_| Interval::INDEX)
-                };
-                let indices: Vec<Value> = indices.iter().map(first).collect();
-                memref::load(rewriter, buffer, &indices)
-            };
-            rewriter.before(load);
-            rewriter.set_point(InsertionPoint::Before(op));
-            let first = if surely_runs {
-                load_first(rewriter)
-            } else {
-                let runs = arith::cmpi(rewriter, IntPredicate::Slt, lower, upper);
-                let guard = scf::If::create(rewriter, runs, &[ty], true).op();
-                scf::fill(rewriter, rewriter.body(guard, 0), |rewriter| vec![load_first(rewriter)]);
-                scf::fill(rewriter, rewriter.body(guard, 1), |rewriter| vec![arith::splat(rewriter, ty, 0)]);
-                rewriter.result(guard)
-            };
-            let carried = rewriter.add_argument(body, ty);
+            let load_first = |rewriter: &mut Rewriter<'_>, indices: &[Value]| memref::load(rewriter, buffer, indices);
+            let first = self.looped.ahead_of_first_trip(rewriter, &indices, ty, load_first);
+            let carried = self.looped.carry(rewriter, first, rewriter.operand(store, 0));
             rewriter.replace(load, &[carried]);
-            for (user, value) in [(op, first), (rewriter.terminator(body), rewriter.operand(store, 0))] {
-                let operands = [rewriter.operands(user), &[value]].concat();
-                rewriter.set_operands(user, &operands);
-            }
-            rewriter.add_result(op, ty);
         }
     }
 }
