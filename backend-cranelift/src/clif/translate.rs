@@ -10,7 +10,9 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use crate::legalize::Legalized;
-use crate::lir::{Binary, Block, Cfg, Edge, Exit, FloatCond, Function, Inst, IntCond, Lane, Op, Type, Unary, Value};
+use crate::lir::{
+    Binary, Block, Cast, Cfg, Edge, Exit, FloatCond, Function, Inst, IntCond, Lane, Op, Type, Unary, Value,
+};
 use crate::target::{Arch, Convention, Cpu, Level};
 
 /// Not `trusted`, which would promise alignment too.
@@ -94,8 +96,12 @@ impl<'a> Translator<'a> {
         }
         let looped = cfg.innermost_loop(block).filter(|looped| self.is_short[looped.index()] && !cfg.is_cold(block));
         self.constant_home = looped.map_or(block, |looped| cfg.preheader(looped));
-        for &value in &function[block].insts {
-            self.values[value.index()] = self.inst(&function[value]);
+        let mut insts = function[block].insts.iter().copied().peekable();
+        while let Some(value) = insts.next() {
+            match insts.next_if(|&next| self.is_only_extended(value, &function[next])) {
+                Some(next) => self.values[next.index()] = Some(self.extending_load(&function[value], &function[next])),
+                None => self.values[value.index()] = self.inst(&function[value]),
+            }
         }
         match &function[block].exit {
             Exit::Open => unreachable!("a block that is reached has an exit"),
@@ -113,6 +119,28 @@ impl<'a> Translator<'a> {
                 self.ins().return_(value.as_slice())
             }
         };
+    }
+
+    /// Whether `value` is a loaded scalar that nothing but the extension `next` uses.
+    fn is_only_extended(&self, value: Value, next: &Inst) -> bool {
+        let load = &self.function[value];
+        matches!((load.op, next.op), (Op::Load { .. }, Op::Cast(Cast::SignExtend | Cast::ZeroExtend)))
+            && matches!(load.ty, Type::I8 | Type::I16 | Type::I32)
+            && next.args[0] == value
+            && self.uses[value.index()] == 1
+    }
+
+    /// Cranelift would keep the two apart if the result has several uses, as an index with a range check does.
+    fn extending_load(&mut self, load: &Inst, extension: &Inst) -> ir::Value {
+        let (address, offset, ty) = (self.address(load), load.imm as i32, clif_type(extension.ty));
+        match (load.ty, extension.op == Op::Cast(Cast::SignExtend)) {
+            (Type::I8, true) => self.ins().sload8(ty, ACCESS, address, offset),
+            (Type::I8, false) => self.ins().uload8(ty, ACCESS, address, offset),
+            (Type::I16, true) => self.ins().sload16(ty, ACCESS, address, offset),
+            (Type::I16, false) => self.ins().uload16(ty, ACCESS, address, offset),
+            (_, true) => self.ins().sload32(ACCESS, address, offset),
+            (_, false) => self.ins().uload32(ACCESS, address, offset),
+        }
     }
 
     fn edge(&mut self, edge: &Edge) -> (ir::Block, SmallVec<[BlockArg; 8]>) {
