@@ -3,9 +3,9 @@
 //!
 //! The build goes to `TIGHTLOOP_CROSS_DIR` if that is set, and else to Cargo's usual folder.
 
-use std::env;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use crate::{Result, shell};
 
@@ -35,7 +35,13 @@ pub(crate) fn musl(options: &Options) -> Result {
 pub(crate) fn windows(options: &Options) -> Result {
     let linker = installed("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64")?;
     let runner = installed("wine", "wine wine64")?;
-    shell::run(&mut cargo("test", "x86_64-pc-windows-gnu", &[("LINKER", linker), ("RUNNER", runner)], options)?)
+    let libraries = shell::target().join("wine");
+    fs::create_dir_all(&libraries)?;
+    let mut compile = shell::command(linker);
+    compile.args(["-shared", "xtask/src/bcryptprimitives.c", "-o"]).arg(libraries.join("bcryptprimitives.dll"));
+    shell::run(&mut compile)?;
+    let mut test = cargo("test", "x86_64-pc-windows-gnu", &[("LINKER", linker), ("RUNNER", runner)], options)?;
+    shell::run(test.env("WINEPATH", libraries).env("WINEDEBUG", "-all"))
 }
 
 pub(crate) fn macos(options: &Options) -> Result {

@@ -1,11 +1,10 @@
 //! `cargo xtask hosts`: builds and tests the hosts, which need more than Rust or take long to build.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 use crate::Result;
-use crate::shell::{self, cargo, command};
+use crate::shell::{self, cargo, command, target};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -42,10 +41,6 @@ pub(crate) fn run(options: &Options) -> Result {
             shell::run(&mut beside_datafusion(&format!("run --example cluster --features cluster --profile {profile}")))
         }
     })
-}
-
-fn target() -> PathBuf {
-    shell::root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
 fn beside_datafusion(arguments: &str) -> Command {

@@ -75,11 +75,12 @@ impl<'a> Model<'a> {
             Op::Unary(op) => Some(unary(op, from, a[i]?)),
             Op::Binary(op) if op.is_float() => Some(float_binary(op, from, a[i]?, b[i]?)),
             Op::Binary(op) => int_binary(op, from, a[i]?, b[i]?),
+            // `mul_add` may call the C library, and those of musl and MinGW get some results wrong.
             Op::Fma if to == Lane::F32 => {
                 let [x, y, z] = [a[i]?, b[i]?, c[i]?].map(|bits| f32::from_bits(bits as u32));
-                Some(x.mul_add(y, z).to_bits().into())
+                Some(libm::fmaf(x, y, z).to_bits().into())
             }
-            Op::Fma => Some(float(to, a[i]?).mul_add(float(to, b[i]?), float(to, c[i]?)).to_bits()),
+            Op::Fma => Some(libm::fma(float(to, a[i]?), float(to, b[i]?), float(to, c[i]?)).to_bits()),
             Op::IntCompare(cond) => Some(int_compare(cond, from, a[i]?, b[i]?).into()),
             Op::FloatCompare(cond) => Some(float_compare(cond, float(from, a[i]?), float(from, b[i]?)).into()),
             Op::Select => [c[i], b[i]][a[i % a.len()]? as usize],
