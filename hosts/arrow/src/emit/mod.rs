@@ -10,6 +10,7 @@ mod floats;
 pub(crate) mod interface;
 mod loops;
 mod nodes;
+mod pack;
 mod totals;
 mod wide;
 
@@ -19,6 +20,7 @@ use self::columns::{Emitter, Fault};
 use self::flags::{Flag, Flags};
 use self::interface::{Assumed, Content, Goal, Parameter, Results};
 use self::loops::{Loops, Parameters};
+pub(crate) use self::pack::packer;
 pub(crate) use self::wide::with_host_functions;
 use crate::error::Result;
 use crate::program::Program;

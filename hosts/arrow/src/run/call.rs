@@ -15,7 +15,7 @@ use crate::emit::{self, Purpose};
 use crate::error::Result;
 use crate::program::Program;
 
-static JIT: LazyLock<Jit> = LazyLock::new(|| emit::with_host_functions(Jit::builder()).build());
+pub(super) static JIT: LazyLock<Jit> = LazyLock::new(|| emit::with_host_functions(Jit::builder()).build());
 
 pub(crate) struct Compiled {
     kernel: Kernel,
@@ -146,7 +146,7 @@ pub(super) fn values(array: &dyn Array) -> Buffer {
 }
 
 /// `bits` as aligned words, of which the last may be cut short.
-fn words(bits: &BooleanBuffer) -> Buffer {
+pub(super) fn words(bits: &BooleanBuffer) -> Buffer {
     let bytes = bits.sliced();
     if bytes.as_ptr().addr().is_multiple_of(size_of::<u64>()) {
         bytes

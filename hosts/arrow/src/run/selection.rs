@@ -69,9 +69,8 @@ impl Selection {
                 .collect();
         };
         let filter = LazyCell::new(|| FilterBuilder::new(&BooleanArray::new(mask.clone(), None)).optimize().build());
-        let apply = |(column, _): &(ArrayRef, bool)| {
-            Ok(compact(column, mask, count).map_or_else(|| filter.filter(column), Ok)?)
-        };
+        let apply =
+            |(column, _): &(ArrayRef, bool)| compact(column, mask, count).unwrap_or_else(|| Ok(filter.filter(column)?));
         columns.iter().map(apply).collect()
     }
 }

@@ -2,7 +2,10 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{BooleanArray, Date32Array, Int32Array, Int64Array, StringArray};
+use arrow_array::{
+    BooleanArray, Date32Array, Float64Array, Int8Array, Int32Array, Int64Array, IntervalDayTimeArray, StringArray,
+};
+use arrow_buffer::Buffer;
 use tightloop_arrow::{call, col, lit};
 
 use super::*;
@@ -33,6 +36,27 @@ fn any_slice_passes_any_filter() {
             ];
             assert_eq!(projector.evaluate(&all.slice(offset as usize, length as usize)).unwrap().columns(), expected);
         }
+    }
+}
+
+#[test]
+fn columns_of_every_width_keep_their_rows() {
+    let of = |rows: Vec<i32>| {
+        // One number is skipped, so that the intervals are not aligned to their size.
+        let halves = Buffer::from_iter([0].into_iter().chain(rows.iter().flat_map(|&row| [row, -row]))).slice(4);
+        batch([
+            ("row", array(Int32Array::from(rows.clone()))),
+            ("byte", array(Int8Array::from_iter_values(rows.iter().map(|&row| row as i8)))),
+            ("half", array(Float64Array::from_iter(rows.iter().map(|&row| (row % 5 > 0).then_some(row as f64 / 2.0))))),
+            ("span", array(IntervalDayTimeArray::new(halves.into(), None))),
+        ])
+    };
+    let all = of((0..1000).collect());
+    for (limit, offset, length) in [(1, 0, 1000), (8, 3, 990), (15, 64, 640), (16, 1, 129)] {
+        let (filter, outputs) = ((col("row") % 16).lt(limit), ["row", "byte", "half", "span"].map(col));
+        let found = Projector::new(&all.schema(), Some(filter), outputs).unwrap().evaluate(&all.slice(offset, length));
+        let expected = of((offset as i32..(offset + length) as i32).filter(|row| row % 16 < limit).collect());
+        assert_eq!(found.unwrap().columns(), expected.columns());
     }
 }
 
