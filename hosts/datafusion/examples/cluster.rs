@@ -65,6 +65,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
         tokio::spawn(start_executor_process(Arc::new(ExecutorProcessConfig {
             // A cluster needs only this, with `CompilingEngine::default()`.
             override_execution_engine: Some(Arc::new(CompilingEngine::new(CompileExpressions::new(), witness.clone()))),
+            // The standalone scheduler cannot tell where a request came from.
+            external_host: Some("127.0.0.1".into()),
             scheduler_port: scheduler.port(),
             port: free_port()?,
             grpc_port: free_port()?,

@@ -28,6 +28,9 @@ const MIN_TRIPS: u64 = 3;
 /// A loop that carries values cannot go to threads. That matters only beyond this many elements, or in no row.
 const MAX_ELEMENTS: u64 = 1 << 15;
 
+/// The loads of one row, by where they start.
+type ByStart<'a> = BTreeMap<i64, Vec<&'a MemoryAccess>>;
+
 /// Replaces the overlapping vector loads of a loop with one load and shuffles.
 #[derive(Clone, Copy, Debug)]
 pub struct SlideLoads {
@@ -99,7 +102,7 @@ impl Window {
         // One instruction slides lanes of these widths across a register.
         let Some(bits @ (32 | 64)) = bits else { return Vec::new() };
         let register = i64::from(target.vector_bits() / bits);
-        let mut rows: Vec<(Vec<AffineForm>, BTreeMap<i64, Vec<&MemoryAccess>>)> = Vec::new();
+        let mut rows: Vec<(Vec<AffineForm>, ByStart<'_>)> = Vec::new();
         for access in buffer.accesses.iter().filter(|_| looped.step % register == 0) {
             let Some((row, start)) = row_and_start(module, looped, access) else { continue };
             let position = rows.iter().position(|(known, _)| *known == row).unwrap_or(rows.len());

@@ -99,7 +99,7 @@ impl Tree {
         let dies = |&op: &Op| {
             let mut uses = module.results(op).iter().flat_map(|&result| module.uses(result));
             let is_needed = gathered.contains(&op)
-                || uses.any(|it| !dead.contains(&it.op) && !(it.op == terminator && is_carried(it.index)));
+                || uses.any(|it| !(dead.contains(&it.op) || it.op == terminator && is_carried(it.index)));
             members.contains(&op) && !is_needed && dead.insert(op)
         };
         span.iter().copied().filter(dies).collect()
