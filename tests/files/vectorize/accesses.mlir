@@ -87,3 +87,19 @@ func.func @static_length(%a: memref<16xf32>) {
   }
   return
 }
+
+// check: @one_narrow_register
+// check: vector<4xf64>
+// check-not: vector.maskedstore
+func.func @one_narrow_register(%n: index, %a: memref<4xf64>, %sums: memref<4xf64>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %i = %c0 to %c4 step %c1 { // remark: vectorized with 4 lanes
+    %x = memref.load %a[%i] : memref<4xf64>
+    %sum = memref.load %sums[%i] : memref<4xf64>
+    %next = arith.addf %sum, %x : f64
+    memref.store %next, %sums[%i] : memref<4xf64>
+  }
+  return
+}

@@ -113,9 +113,13 @@ impl VectorPlan {
         let wanted = unit.max(if has_scalar_accesses { unrolled.min(if waits { 8 } else { 0 }) } else { unrolled });
         let most_lanes = distance.iterations.min(most_lanes.into());
         let at_most = |lanes: u32, limit: u64| 1 << u64::from(lanes).min(limit).max(1).ilog2();
+        let trips = looped.trips(module).unwrap_or(u64::MAX);
+        let is_short = trips < at_most(unit, most_lanes) as u64;
+        // A narrower register that is full needs no mask, and a load would have to wait for a masked store.
+        let fills_register = trips.is_power_of_two() && trips >= u64::from(128 / narrowest);
+        let most_lanes = if fills_register { most_lanes.min(trips) } else { most_lanes };
         let unit = at_most(unit, most_lanes);
         let masked_tail = Some(unit).filter(|_| can_mask && looped.step == 1);
-        let trips = looped.trips(module).unwrap_or(u64::MAX);
         let lanes: i64 = at_most(wanted, most_lanes.min(trips.max(masked_tail.unwrap_or(1) as u64)));
 
         let cost = work.share(lanes.min(unit).min(trips.min(64) as i64), target);
@@ -146,7 +150,7 @@ impl VectorPlan {
             looped,
             assumptions: [distance.assumptions, assumptions].concat(),
             cost,
-            goes_lane_by_lane: has_scalar_accesses || trips < unit as u64,
+            goes_lane_by_lane: has_scalar_accesses || is_short,
             uniformity,
             is_mirrored,
             carried,
