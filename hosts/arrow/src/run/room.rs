@@ -5,51 +5,46 @@ use std::cell::RefCell;
 use std::mem::take;
 use std::ops::RangeInclusive;
 
-use arrow_buffer::Buffer;
-use bytemuck::{cast_slice, cast_slice_mut};
+use arrow_buffer::{Buffer, MutableBuffer};
 use bytes::Bytes;
 
-/// As aligned as any value has to be.
-type Unit = i128;
-
-/// The units of the blocks that are kept: 4 to 256 KiB.
-const KEPT_SIZES: RangeInclusive<usize> = 1 << 8..=1 << 14;
+const KEPT_SIZES: RangeInclusive<usize> = 4 << 10..=256 << 10;
 const KEPT_BLOCKS: usize = 8;
 
 thread_local! {
     /// The last was dropped last.
-    static SPARE: RefCell<Vec<Vec<Unit>>> = const { RefCell::new(Vec::new()) };
+    static SPARE: RefCell<Vec<MutableBuffer>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) struct Room(Vec<Unit>);
+/// It starts at a cache line. A sum that straddled two would have to wait for each of its stores.
+pub(super) struct Room(MutableBuffer);
 
 impl Room {
-    /// At least `bytes`, with any contents.
+    /// With any contents.
     pub(super) fn new(bytes: usize) -> Self {
-        let units = bytes.div_ceil(size_of::<Unit>());
-        let reuse = |spare: &RefCell<Vec<Vec<Unit>>>| {
+        let reuse = |spare: &RefCell<Vec<MutableBuffer>>| {
             let mut spare = spare.borrow_mut();
-            spare.iter().rposition(|block| block.len() == units).map(|position| spare.remove(position))
+            spare.iter().rposition(|block| block.len() == bytes).map(|position| spare.remove(position))
         };
-        Self(SPARE.try_with(reuse).ok().flatten().unwrap_or_else(|| vec![0; units]))
+        Self(SPARE.try_with(reuse).ok().flatten().unwrap_or_else(|| MutableBuffer::from_len_zeroed(bytes)))
     }
 
     pub(super) fn filled(words: usize, word: i64) -> Self {
         let mut room = Self::new(words * size_of::<i64>());
-        cast_slice_mut(&mut room.0).fill(word);
+        room.0.typed_data_mut().fill(word);
         room
     }
 }
 
 impl AsRef<[u8]> for Room {
     fn as_ref(&self) -> &[u8] {
-        cast_slice(&self.0)
+        &self.0
     }
 }
 
 impl AsMut<[u8]> for Room {
     fn as_mut(&mut self) -> &mut [u8] {
-        cast_slice_mut(&mut self.0)
+        &mut self.0
     }
 }
 
@@ -64,7 +59,7 @@ impl Drop for Room {
         if !KEPT_SIZES.contains(&self.0.len()) {
             return;
         }
-        let keep = |spare: &RefCell<Vec<Vec<Unit>>>| {
+        let keep = |spare: &RefCell<Vec<MutableBuffer>>| {
             let mut spare = spare.borrow_mut();
             if spare.len() == KEPT_BLOCKS {
                 spare.remove(0);
@@ -88,7 +83,7 @@ mod tests {
         let other = Buffer::from(Room::filled(BYTES / 8, 9));
         assert!(slice.typed_data::<i64>().iter().all(|&word| word == 7));
         drop((other, slice));
-        assert_eq!(cast_slice::<u8, i64>(Room::new(BYTES).as_ref())[0], 7);
+        assert_eq!(Room::new(BYTES).0.typed_data::<i64>()[0], 7);
     }
 
     #[test]
@@ -96,7 +91,7 @@ mod tests {
         drop(Vec::from_iter((0..3 * KEPT_BLOCKS).map(|_| Room::new(BYTES))));
         drop(Room::new(1 << 20));
         assert_eq!(
-            SPARE.with_borrow(|spare| spare.iter().map(|it| size_of_val(&it[..])).sum::<usize>()),
+            SPARE.with_borrow(|spare| spare.iter().map(|it| it.len()).sum::<usize>()),
             KEPT_BLOCKS * BYTES
         );
     }
