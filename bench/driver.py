@@ -102,7 +102,8 @@ def _fill(k: int, arg: Array) -> str:
                 f"%span = arith.constant {int(arg.high - arg.low)} : i32\n%low = arith.constant {int(arg.low)} : i32\n"
             )
             text += "%rest = arith.remui %bits, %span : i32\n"
-            name, cast = ("%v", "") if arg.type == "i32" else ("%w", "%v = arith.extsi %w : i32 to i64\n")
+            resize = f"%v = arith.{'extsi' if arg.type == 'i64' else 'trunci'} %w : i32 to {arg.type}\n"
+            name, cast = ("%v", "") if arg.type == "i32" else ("%w", resize)
             text += f"{name} = arith.addi %rest, %low : i32\n{cast}"
     split, element = _element(k, arg)
     return text + f"{split}memref.store %v, {element}\n}}\n"
