@@ -64,8 +64,10 @@ pub(crate) fn merged(plan: &AggregateExec, states: Arc<dyn ExecutionPlan>) -> Re
     )?))
 }
 
+type Part = fn(Expr) -> Aggregate;
+
 /// The aggregates that make the state of `function`.
-fn parts(function: &AggregateFunctionExpr) -> Option<&'static [fn(Expr) -> Aggregate]> {
+fn parts(function: &AggregateFunctionExpr) -> Option<&'static [Part]> {
     (!function.is_distinct() && function.order_bys().is_empty()).then_some(())?;
     let inner = function.fun().inner();
     Some(match () {

@@ -90,9 +90,6 @@ mod tests {
     fn few_blocks_are_kept_and_none_that_is_large() {
         drop(Vec::from_iter((0..3 * KEPT_BLOCKS).map(|_| Room::new(BYTES))));
         drop(Room::new(1 << 20));
-        assert_eq!(
-            SPARE.with_borrow(|spare| spare.iter().map(|it| it.len()).sum::<usize>()),
-            KEPT_BLOCKS * BYTES
-        );
+        assert_eq!(SPARE.with_borrow(|spare| spare.iter().map(|it| it.len()).sum::<usize>()), KEPT_BLOCKS * BYTES);
     }
 }
