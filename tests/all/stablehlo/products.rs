@@ -90,9 +90,11 @@ fn blocks_of_columns_go_to_threads() {
         return %y : !y
     }";
     let x = numbers(40 * 2501);
-    let (found, remarks) = run(Jit::builder().eager_threads(2), text, (&x, &[40, 2501]));
-    assert!(remarks.contains("threaded") && !remarks.contains("not threaded"), "{remarks}");
-    assert_eq!(found, product([1, 40, 2501], |_, k, j| x[k * 2501 + j]));
+    for bits in [128, 512] {
+        let (found, remarks) = run(Jit::builder().eager_threads(2).max_vector_bits(bits), text, (&x, &[40, 2501]));
+        assert!(remarks.contains("threaded") && !remarks.contains("not threaded"), "{remarks}");
+        assert_eq!(found, product([1, 40, 2501], |_, k, j| x[k * 2501 + j]));
+    }
 }
 
 #[test]

@@ -73,3 +73,22 @@ func.func @restarts(%n: index, %a: memref<?xi32>, %start: i32) -> i32 {
   }
   return %total : i32
 }
+
+// check: @carries_an_earlier_total
+func.func @carries_an_earlier_total(%n: index, %a: memref<?xi32>, %out: memref<?xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0 : i32
+  scf.for %row = %c0 to %n step %c1 {
+    %total = scf.for %i = %c0 to %row step %c1 iter_args(%sum = %zero) -> i32 { // remark: vectorized with
+      %x = memref.load %a[%i] : memref<?xi32>
+      %next = arith.addi %sum, %x : i32
+      scf.yield %next : i32
+    }
+    %last = scf.for %j = %c0 to %n step %c1 iter_args(%before = %zero) -> i32 { // remark: vectorized with
+      memref.store %before, %out[%j] : memref<?xi32>
+      scf.yield %total : i32
+    }
+  }
+  return
+}

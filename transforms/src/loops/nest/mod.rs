@@ -107,10 +107,9 @@ impl VectorizeLoops {
         let plans: Vec<VectorPlan> =
             outer_loops_of(cx, versions).into_iter().flat_map(|op| vectorize::choose(cx, op, target)).collect();
         plans.iter().for_each(|plan| versions.assume(cx, &plan.assumptions));
-        for plan in &plans {
-            cx.remark(plan.looped.op(), plan);
-            vectorize::apply(cx, versions, plan);
-        }
+        plans.iter().for_each(|plan| cx.remark(plan.looped.op(), plan));
+        // A plan may name the results of an earlier loop, which that loop's rewrite replaces.
+        plans.iter().rev().for_each(|plan| vectorize::apply(cx, versions, plan));
         for inner in innermost_loops(cx, versions) {
             take(cx, versions, inner, |module, versions, inner| Ok(Jam::for_chains(module, versions, inner, target)));
         }
