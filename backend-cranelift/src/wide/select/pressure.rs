@@ -1,9 +1,12 @@
 //! Keeps innermost loops free of spills. The registers that a loop's own values leave free go to the constants and
-//! invariants that ask first. The others stay in memory, and are read from there wherever they are used.
+//! invariants that ask first, but addresses that are used more than once have theirs set aside. The others stay in
+//! memory, and are read from there wherever they are used.
 //!
 //! The allocator would find room by itself, but it would shuffle values between registers and the stack in every
 //! iteration, and take long to decide so. It also gives up on a value that it has had to split twice, and then keeps
 //! it on the stack everywhere. So where calls or outer loops make registers scarce, an inner loop works on copies.
+
+use hashbrown::HashSet;
 
 use super::{Point, Selector};
 use crate::legalize::Legalized;
@@ -23,6 +26,8 @@ pub(super) struct Budgets {
     loops: Vec<Budget>,
     /// For each value, the latest loop that used it, and what stands in for it there.
     invariants: Vec<Option<(Loop, Option<StandIn>)>>,
+    /// The invariants for which a loop has set a general register aside.
+    favoured: HashSet<(Loop, Value)>,
     /// The constants that a preheader has yet to load.
     hoisted: Vec<(Block, Bytes, Reg)>,
     /// The invariants that a preheader has yet to copy.
@@ -49,6 +54,8 @@ struct Pressure {
     live: [u32; 3],
     peak: [u32; 3],
     invariant_gprs: u32,
+    /// An invariant in a general register, for each of its uses but one.
+    reused: Vec<Value>,
     calls: bool,
     is_remainder: bool,
 }
@@ -72,14 +79,16 @@ impl Budgets {
                 let (inst, state) = (&function[value], lives.then_some(looped));
                 let was_live = std::mem::replace(&mut live_in[value.index()], state) == Some(looped);
                 let class = class_of(inst.ty) as usize;
-                if was_live == lives || inst.op.is_constant() {
-                    return;
-                }
-                if cfg.innermost_loop(points[value.index()].block) == Some(looped) {
-                    pressure.live[class] = if lives { pressure.live[class] + 1 } else { pressure.live[class] - 1 };
-                    pressure.peak[class] = pressure.peak[class].max(pressure.live[class]);
-                } else {
-                    pressure.invariant_gprs += u32::from(class == GPR as usize);
+                let is_own = cfg.innermost_loop(points[value.index()].block) == Some(looped);
+                match (is_own, was_live == lives) {
+                    _ if inst.op.is_constant() => {}
+                    (true, false) => {
+                        pressure.live[class] = if lives { pressure.live[class] + 1 } else { pressure.live[class] - 1 };
+                        pressure.peak[class] = pressure.peak[class].max(pressure.live[class]);
+                    }
+                    (false, false) if class == GPR as usize => pressure.invariant_gprs += 1,
+                    (false, true) if class == GPR as usize => pressure.reused.push(value),
+                    _ => {}
                 }
             };
             data.exit.edges().iter().flat_map(|edge| &edge.args).for_each(|&arg| mark(arg, true));
@@ -88,7 +97,8 @@ impl Budgets {
                 function.operands(&function[value]).for_each(|operand| mark(operand, true));
             }
         }
-        let budget = |(looped, pressure): (Loop, Pressure)| {
+        let mut favoured = HashSet::new();
+        let budget = |(looped, mut pressure): (Loop, Pressure)| {
             let mut registers = [0; 3];
             (registers[GPR as usize], registers[VECTOR as usize]) = if pressure.calls {
                 (cpu.convention().kept_gpr_count(), 0)
@@ -96,21 +106,35 @@ impl Budgets {
                 (GPR_COUNT, cpu.vector_registers())
             };
             let around = GPRS_PER_OUTER_LOOP * (cfg.depth(cfg.header(looped)) - 1);
+            let mut spare = std::array::from_fn(|class| registers[class].saturating_sub(pressure.peak[class] + RESERVE));
+            if pressure.invariant_gprs > spare[GPR as usize] {
+                for value in most_frequent(&mut pressure.reused, spare[GPR as usize] as usize) {
+                    favoured.insert((looped, value));
+                    spare[GPR as usize] -= 1;
+                }
+            }
             Budget {
-                spare: std::array::from_fn(|class| registers[class].saturating_sub(pressure.peak[class] + RESERVE)),
+                spare,
                 is_remainder: pressure.is_remainder,
                 works_on_copies: calls_anywhere
                     || pressure.peak[GPR as usize] + pressure.invariant_gprs + around >= GPR_COUNT,
             }
         };
         let (loops, invariants) = (cfg.loops().zip(pressures).map(budget).collect(), vec![None; function.insts.len()]);
-        Budgets { loops, invariants, hoisted: Vec::new(), unfilled: Vec::new() }
+        Budgets { loops, invariants, favoured, hoisted: Vec::new(), unfilled: Vec::new() }
     }
 
     fn take(&mut self, looped: Loop, class: regalloc2::RegClass) -> Option<()> {
         let spare = &mut self.loops[looped.index()].spare[class as usize];
         spare.checked_sub(1).map(|rest| *spare = rest)
     }
+}
+
+fn most_frequent(values: &mut [Value], count: usize) -> impl Iterator<Item = Value> {
+    values.sort_unstable();
+    let mut runs = Vec::from_iter(values.chunk_by(|a, b| a == b));
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    runs.into_iter().take(count).map(|run| run[0])
 }
 
 impl Selector<'_> {
@@ -145,7 +169,7 @@ impl Selector<'_> {
         if let Some((_, known)) = self.budgets.invariants[value.index()].filter(|&(latest, _)| latest == looped) {
             return known;
         }
-        let stand_in = if self.budgets.take(looped, class).is_some() {
+        let stand_in = if self.budgets.favoured.contains(&(looped, value)) || self.budgets.take(looped, class).is_some() {
             self.budgets.loops[looped.index()].works_on_copies.then(|| StandIn::Copy(self.temporary(inst.ty)))
         } else {
             Some(StandIn::Frame(self.out.new_slot(if class == GPR { 8 } else { inst.ty.bytes().max(16) })))

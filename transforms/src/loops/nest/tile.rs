@@ -59,6 +59,7 @@ impl Tiling {
     /// That is far less code than a remainder for each copy that tiling, jamming and vectorizing make.
     fn split_off_edges(&self, rewriter: &mut Rewriter<'_>, [side, lanes]: [i64; 2]) {
         let (outer, inner, mut mapping) = (self.outer, self.inner, Mapping::new());
+        let [first_column, end_column, _] = inner.bounds(rewriter);
         rewriter.after(outer.op());
         let edges = rewriter.clone_op(outer.op(), &mut mapping);
         rewriter.before(outer.op());
@@ -71,9 +72,12 @@ impl Tiling {
         });
         let copies = loops_in(rewriter, edges);
         copies.iter().for_each(|&copy| LoopHints::default().as_remainder().set(rewriter, copy));
+        let has_side = arith::cmpi(rewriter, IntPredicate::Slt, columns, end_column);
+        let first_row = arith::select(rewriter, has_side, outer.bounds(rewriter)[0], rows);
+        rewriter.set_operand(copies[0], 0, first_row);
         rewriter.before(copies[1]);
         let is_begun = arith::cmpi(rewriter, IntPredicate::Slt, mapping.get(outer.induction_var(rewriter)), rows);
-        let start = arith::select(rewriter, is_begun, columns, inner.bounds(rewriter)[0]);
+        let start = arith::select(rewriter, is_begun, columns, first_column);
         rewriter.set_operand(copies[1], 0, start);
     }
 

@@ -273,6 +273,27 @@ impl<'e> Lanes<'e> {
         self.cast(arith::BITCAST, element)
     }
 
+    /// The scalar that has every bit that some lane has.
+    pub(super) fn union(self) -> Self {
+        self.make(|rewriter| {
+            let Some(ty) = rewriter.as_vector(rewriter.ty(self.value)) else { return self.value };
+            let (mut flat, is_flat, lanes, element) = (self.value, ty.shape.len() == 1, ty.lanes() as i64, ty.element);
+            if !is_flat {
+                let ty = rewriter.vector_type(&[lanes], element);
+                flat = rewriter.create_value(NewOp::new(vector::SHAPE_CAST).operands(&[flat]), ty);
+            }
+            vector::reduction(rewriter, CombiningKind::Or, flat, None)
+        })
+    }
+
+    /// A scalar, in each lane that `other` has.
+    pub(super) fn spread_like(self, other: Self) -> Self {
+        self.make(|rewriter| match rewriter.as_vector(rewriter.ty(other.value)).map(|ty| ty.shape.to_vec()) {
+            Some(shape) => vector::broadcast(rewriter, self.value, &shape),
+            None => self.value,
+        })
+    }
+
     fn cast(self, kind: OpKind, element: Type) -> Self {
         self.make(|rewriter| arith::cast(rewriter, kind, self.value, element))
     }
@@ -288,7 +309,7 @@ impl<'e> Lanes<'e> {
         rarely: impl FnOnce() -> [Self; N],
         usually: impl FnOnce() -> [Self; N],
     ) -> [Self; N] {
-        let (any, like) = (self.any(), like.map(Self::value));
+        let (any, like) = (self.union().value, like.map(Self::value));
         let op = self.rewrite(|rewriter| {
             let choice = scf::If::create(rewriter, any, &rewriter.types_of(&like), true);
             choice.set_unlikely(rewriter);
@@ -307,7 +328,7 @@ impl<'e> Lanes<'e> {
     ) -> [Self; N] {
         let (first, inits) = (state[0], state.map(Self::value));
         let op = first.rewrite(|rewriter| scf::While::create(rewriter, &inits, &rewriter.types_of(&inits)).op());
-        first.fill(op, 0, |state: [Self; N]| (state.into(), Some(goes_on(state).any())));
+        first.fill(op, 0, |state: [Self; N]| (state.into(), Some(goes_on(state).union().value)));
         first.fill(op, 1, |state| (step(state).into(), None));
         first.results(op)
     }
@@ -336,18 +357,6 @@ impl<'e> Lanes<'e> {
             };
             rewriter.set_point(point);
         });
-    }
-
-    fn any(self) -> Value {
-        self.rewrite(|rewriter| {
-            let Some(mask) = rewriter.as_vector(rewriter.ty(self.value)) else { return self.value };
-            let (mut flat, is_flat, lanes) = (self.value, mask.shape.len() == 1, mask.lanes() as i64);
-            if !is_flat {
-                let ty = rewriter.vector_type(&[lanes], Type::I1);
-                flat = rewriter.create_value(NewOp::new(vector::SHAPE_CAST).operands(&[flat]), ty);
-            }
-            vector::reduction(rewriter, CombiningKind::Or, flat, None)
-        })
     }
 }
 

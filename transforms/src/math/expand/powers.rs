@@ -11,8 +11,9 @@ pub(super) fn ipowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
         return constant_power(base, exponent);
     }
     // A negative exponent is rare, and the op itself knows when to fault.
-    let is_negative = exponent.is_integer(IntPredicate::Slt, 0);
-    is_negative.if_any([base], || [base.unexpanded(&[exponent])], || [power(base, exponent)])[0]
+    let union = exponent.union();
+    let is_negative = union.is_integer(IntPredicate::Slt, 0);
+    is_negative.if_any([base], || [base.unexpanded(&[exponent])], || [power(base, exponent, union)])[0]
 }
 
 pub(super) fn fpowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
@@ -28,21 +29,23 @@ pub(super) fn fpowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
     // Without mask registers, a comparison is cheap to select by only if its lanes are as wide as the values.
     let needs_widening = !base.target().has_masked_access(8) || format.width() < 32;
     let is_narrower = format.width() < base.pick(32, 64);
-    let magnitude =
-        if needs_widening && is_narrower { magnitude.to(base.pick(Type::I32, Type::I64)) } else { magnitude };
-    let product = power(base, magnitude);
-    let product = exponent.is_integer(IntPredicate::Eq, most_negative).select(product * base, product);
+    let lane = if needs_widening && is_narrower { base.pick(Type::I32, Type::I64) } else { magnitude.ty() };
+    let union = magnitude.union().to(lane);
+    let product = power(base, magnitude.to(lane), union);
+    let with_last_factor = || [exponent.is_integer(IntPredicate::Eq, most_negative).select(product * base, product)];
+    let may_lack_factor = union.is_integer(IntPredicate::Eq, most_negative - 1);
+    let [product] = may_lack_factor.if_any([product], with_last_factor, || [product]);
     exponent.is_integer(IntPredicate::Slt, 0).select(base.like(1.0) / product, product)
 }
 
-/// `exponent` is unsigned. A lane that has used up its bits keeps its product while the others go on.
-fn power<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
+/// No lane of `exponent` is negative, and `union` has the bits of all. So a scalar tells how many steps there are.
+fn power<'e>(base: Lanes<'e>, exponent: Lanes<'e>, union: Lanes<'e>) -> Lanes<'e> {
     let [product, ..] = Lanes::while_any(
-        [exponent.is_odd().select(base, 1.0), base, exponent >> 1],
-        |[.., bits]| bits.is_integer(IntPredicate::Ne, 0),
-        |[product, root, bits]| {
-            let square = root * root;
-            [bits.is_odd().select(product * square, product), square, bits >> 1]
+        [exponent.is_odd().select(base, 1.0), base, union.like(2)],
+        |[.., bit]| bit.is_integer(IntPredicate::Ule, union),
+        |[product, root, bit]| {
+            let (square, is_set) = (root * root, (exponent & bit.spread_like(exponent)).is_integer(IntPredicate::Ne, 0));
+            [is_set.select(product * square, product), square, bit + bit]
         },
     );
     product

@@ -1,6 +1,7 @@
 //! Rough estimates of the time and the registers that a body takes. The unit of time is one simple instruction.
 
 use hashbrown::HashMap;
+use tightloop_ir::dialect::scf;
 use tightloop_ir::{Module, Op, Type, Value};
 
 use super::groups::Record;
@@ -143,11 +144,13 @@ pub(super) fn registers_per_value(module: &Module, looped: Counted, uniformity: 
         for &value in
             values.iter().filter(|&&it| uniformity.of(it) == Progression::Varying && module.ty(it) != Type::I1)
         {
-            let end = module
-                .uses(value)
-                .filter_map(|used| positions.get(&used.op))
-                .max()
-                .map_or(start, |&end| end.max(start));
+            let needed_until = |user: Op| {
+                // A `while` waits for itself, so it has the time to read from memory what it does not change.
+                let is_apart = |&op: &Op| module.kind(op) == scf::WHILE && !module.is_defined_inside(op, value);
+                let around = module.parent_op(user).filter(is_apart);
+                positions.get(&around.unwrap_or(user))
+            };
+            let end = module.uses(value).filter_map(|used| needed_until(used.op)).max().map_or(start, |&end| end.max(start));
             changes[start] += 1;
             changes[end] -= 1;
         }

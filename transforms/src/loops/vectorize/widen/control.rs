@@ -4,7 +4,7 @@
 use tightloop_interfaces::is_speculatable_alone;
 use tightloop_ir::dialect::arith::{self, IntPredicate};
 use tightloop_ir::dialect::{scf, vector};
-use tightloop_ir::{Block, CombiningKind, Op, Rewriter, Type, Value};
+use tightloop_ir::{Block, CombiningKind, Module, Op, Rewriter, Type, Value};
 
 use super::{Widener, reduction};
 use crate::analysis::counted::is_loop;
@@ -120,6 +120,15 @@ impl Widener<'_> {
         rewriter.results(copy.op()).to_vec()
     }
 
+    /// What each lane decides of `condition`, and the copy of what decides for all, such as a limit on the trips.
+    fn part_condition(&self, module: &Module, condition: Value) -> (Value, Option<Value>) {
+        let parts = module.defined_by(condition, arith::ANDI).map(|op| [0, 1].map(|at| module.operand(op, at)));
+        let mut orders = parts.into_iter().flat_map(|[a, b]| [(a, b), (b, a)]);
+        orders
+            .find(|&(_, for_all)| self.plan.uniformity.is_uniform(for_all))
+            .map_or((condition, None), |(own, for_all)| (own, Some(self.scalars.get(for_all))))
+    }
+
     /// Runs until the last lane has left. Lanes that have left go on computing, unseen: only the results that are used
     /// are kept from the time that they left, so that the mask is not on the path from one iteration to the next.
     fn divergent_while(&mut self, rewriter: &mut Rewriter<'_>, op: Op) -> Vec<Value> {
@@ -143,16 +152,18 @@ impl Widener<'_> {
         };
         rewriter.within(copy.before(rewriter), |rewriter| {
             let (mut state, mask) = enter(self, rewriter, &carried, copy.before(rewriter));
-            let (next, staying) = self.under(mask, |this| {
+            let (next, (staying, for_all)) = self.under(mask, |this| {
                 let next = this.block(rewriter, before);
-                let condition = this.vector(rewriter, next[0]);
-                (next, this.or_else(rewriter, condition, 0))
+                let (own, for_all) = this.part_condition(rewriter, next[0]);
+                let own = this.vector(rewriter, own);
+                (next, (this.or_else(rewriter, own, 0), for_all))
             });
             for (kept, &position) in state.iter_mut().zip(&used) {
                 let latest = self.vector(rewriter, next[1 + position]);
                 *kept = arith::select(rewriter, mask, latest, *kept);
             }
-            let go_on = vector::reduction(rewriter, CombiningKind::Or, staying, None);
+            let some_stay = vector::reduction(rewriter, CombiningKind::Or, staying, None);
+            let go_on = for_all.map_or(some_stay, |for_all| arith::apply(rewriter, arith::ANDI, &[some_stay, for_all]));
             let passed = [self.pass(rewriter, &next[1..], &forwarded), state, vec![staying]].concat();
             scf::condition(rewriter, go_on, &passed);
         });
