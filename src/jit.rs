@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tightloop_backend_cranelift::internal::guarded;
-use tightloop_backend_cranelift::{Backend, Cancellation, Kernel, Listing, Program, Target};
+use tightloop_backend_cranelift::{Backend, Cancellation, Capabilities, Kernel, Listing, Program, Target};
 use tightloop_interfaces::{HostFn, HostFunctions};
 use tightloop_ir::{Diagnostic, DiagnosticKind, Module, ParseOptions, Registry};
 use tightloop_transforms::{self as transforms, Observer, Pipeline};
@@ -52,6 +52,11 @@ impl Jit {
     /// The passes that run before the backend.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
+    }
+
+    /// What the processor's vectors can do, for a host that has several ways to write a kernel.
+    pub fn capabilities(&self) -> Capabilities {
+        self.backend.capabilities()
     }
 
     /// Reads MLIR text, with the ops of [`JitBuilder::registry`]. To name its file, use [`Module::parse_with`].

@@ -41,8 +41,8 @@ pub use jit::{Jit, JitBuilder, OptLevel};
 #[cfg(feature = "threads")]
 pub use tightloop_backend_cranelift::ThreadPool;
 pub use tightloop_backend_cranelift::{
-    Argument, Arguments, Cancellation, DynArg, In, Kernel, Listing, Out, Param, ParamTypes, Program, Results,
-    Signature, Target, Typed,
+    Argument, Arguments, Cancellation, Capabilities, DynArg, In, Kernel, Listing, Out, Param, ParamTypes, Program,
+    Results, Signature, Target, Typed,
 };
 pub use tightloop_interfaces::{
     Arg, Element, ElementType, HostFn, HostFunctions, Interpreter, OwnedArray, Scalar, Trap, TrapKind, View, ViewMut,

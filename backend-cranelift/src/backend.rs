@@ -269,6 +269,11 @@ impl Capabilities {
         self.0.has_masked_access(lane_bits)
     }
 
+    /// Whether one instruction moves the chosen lanes of this width together, as a filter does.
+    pub fn has_compress(self, lane_bits: u32) -> bool {
+        self.0.has_compress(lane_bits)
+    }
+
     /// Whether one instruction gathers lanes of 32 or 64 bits faster than a load for each would.
     pub fn has_fast_gather(self) -> bool {
         self.0.has_gather() && !self.0.has_slow_gather()

@@ -142,6 +142,11 @@ impl Cpu {
         self.vector_bits == 512 || (self.vector_bits == 256 && lane_bits >= 32)
     }
 
+    /// Whether one instruction moves the chosen lanes of this size together, and another moves them apart.
+    pub(crate) fn has_compress(self, lane_bits: u32) -> bool {
+        self.has(Level::V4) && (lane_bits >= 32 || self.late_avx512)
+    }
+
     /// Whether one instruction gathers lanes of 32 or 64 bits.
     pub(crate) fn has_gather(self) -> bool {
         self.vector_bits > 128

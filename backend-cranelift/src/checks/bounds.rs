@@ -188,7 +188,8 @@ impl Checks<'_> {
         let scopes = self.scopes.iter().rev().take(SCOPE_WINDOW);
         let earlier = scopes.flat_map(|scope| scope.demands.iter().rev().take(MERGE_WINDOW));
         let mut least_size = 0;
-        for Demand { span: checked, .. } in earlier.filter(|demand| demand.size == size && demand.guards.is_empty()) {
+        let is_same = |other: Value| other == size || b.constant(size).is_some_and(|it| b.constant(other) == Some(it));
+        for Demand { span: checked, .. } in earlier.filter(|demand| is_same(demand.size) && demand.guards.is_empty()) {
             if checked.contains(span) {
                 return true;
             }

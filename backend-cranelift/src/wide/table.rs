@@ -43,9 +43,7 @@ pub(super) fn covers(cpu: Cpu, function: &Function, inst: &Inst) -> bool {
         Op::MaskedLoad { .. } | Op::MaskedStore { .. } => {
             is_evex || (function.ty(data).lane().bits() >= 32 && function.ty(data).bits() >= 128)
         }
-        Op::ExpandLoad { .. } | Op::CompressStore { .. } => {
-            is_evex && (function.ty(data).lane().bits() >= 32 || cpu.has_late_avx512())
-        }
+        Op::ExpandLoad { .. } | Op::CompressStore { .. } => cpu.has_compress(function.ty(data).lane().bits()),
         Op::Gather { .. } if cpu.has_slow_gather() && function.is_all_ones(mask) => false,
         Op::Gather { .. } | Op::Scatter { .. } => {
             let (data, indices) = (function.ty(data), function.ty(b));

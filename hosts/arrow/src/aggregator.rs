@@ -8,7 +8,9 @@ use arrow_buffer::{BooleanBuffer, MutableBuffer, NullBuffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use tightloop::Type;
 
-use crate::emit::interface::{Cell, Goal, Groups, Results, SUMMED_ROWS, Stored, Tables, Tallied, Tally, Total};
+use crate::emit::interface::{
+    Cell, Goal, Groups, Parameter, Results, SUMMED_ROWS, Stored, Tables, Tallied, Tally, Total,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
 use crate::filter::Filter;
@@ -179,20 +181,25 @@ impl Partial {
 }
 
 fn take_in(partials: &mut [Partial], total: Total, ran: &Ran, tally: &Tally, tables: Tables) {
-    let is_float = |cell: Cell| ran.compiled.parameters[cell.table].element == Type::F64;
-    let read = |cell: Cell, row: usize| {
-        ran.buffers[cell.table].typed_data::<i64>()[row * ran.compiled.parameters[cell.table].width + cell.column]
+    let cells = |Cell { table, column }| {
+        let (Parameter { element, width, .. }, all) =
+            (&ran.compiled.parameters[table], ran.buffers[table].typed_data::<i64>());
+        (*element == Type::F64, move |row: usize| all[row * width + column])
     };
-    for row in 0..partials.len() * tables.copies {
-        let (partial, count) = (&mut partials[row / tables.copies], read(tally.count, row));
-        partial.count += if is_float(tally.count) { f64::from_bits(count as u64) as i64 } else { count };
-        match tally.value {
-            Tallied::Cell(cell) if is_float(cell) => partial.float += f64::from_bits(read(cell, row) as u64),
-            Tallied::Cell(cell) if count != 0 => partial.take_in(total, read(cell, row).into()),
-            _ => {}
+    let (is_count_float, count_in) = cells(tally.count);
+    let value = if let Tallied::Cell(cell) = tally.value { Some(cells(cell)) } else { None };
+    for (group, partial) in partials.iter_mut().enumerate() {
+        for row in group * tables.copies..(group + 1) * tables.copies {
+            let count = count_in(row);
+            partial.count += if is_count_float { f64::from_bits(count as u64) as i64 } else { count };
+            match value {
+                Some((true, value_in)) => partial.float += f64::from_bits(value_in(row) as u64),
+                Some((false, value_in)) if count != 0 => partial.take_in(total, value_in(row).into()),
+                _ => {}
+            }
         }
     }
-    if let Tallied::Spilled(Stored { values, validity: Some(counted) }) = tally.value {
+    if let Tallied::Spilled(Stored { values, validity: Some(counted), .. }) = tally.value {
         let (numbers, groups) =
             (ran.buffers[values].typed_data(), tables.groups.map(|at| ran.buffers[at].typed_data::<i32>()));
         for row in BitIndexIterator::new(&ran.buffers[counted], 0, ran.rows) {

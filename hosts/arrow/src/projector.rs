@@ -6,11 +6,12 @@ use arrow_array::{ArrayRef, BooleanArray, PrimitiveArray, RecordBatch, RecordBat
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
-use crate::emit::interface::{Goal, Results, Stored};
+use crate::emit::interface::{Goal, Packing, Results, Stored};
 use crate::error::Result;
 use crate::expr::Expr;
 use crate::filter::Filter;
 use crate::program::Checker;
+use crate::run::selection::Span;
 use crate::run::{self, Ran, Step};
 use crate::types::Class;
 
@@ -39,6 +40,7 @@ impl Projector {
     /// Checks `filter` and `outputs` against `schema`. What `AND` joins at the top of the filter is tested from left to
     /// right, each part only on the rows that are still in.
     pub fn new(schema: &Schema, filter: Option<Expr>, outputs: impl IntoIterator<Item = Expr>) -> Result<Self> {
+        let has_filter = filter.is_some();
         let (filter, mut checker) = (Filter::new(schema, filter)?, Checker::new(schema));
         let (mut computed, mut fields) = (Vec::new(), Vec::new());
         let output = |expr: Expr| {
@@ -49,7 +51,8 @@ impl Projector {
             let id = checker.expr_of(&expr, "a number, a time or a boolean", |ty| Class::of(ty).is_computed())?;
             let node = &checker.program().nodes[id];
             fields.push(Field::new(expr.name(), node.ty.clone(), node.is_nullable));
-            computed.push(id);
+            let is_packed = has_filter && run::can_pack(&node.ty);
+            computed.push((id, if is_packed { Packing::LiveRows } else { Packing::AllRows }));
             Ok(Output::Computed)
         };
         let outputs = outputs.into_iter().map(output).collect::<Result<_>>()?;
@@ -76,13 +79,13 @@ impl Projector {
             _ => unreachable!("that is its goal"),
         });
         let column = |(output, field): (&Output, &Arc<Field>)| match *output {
-            Output::Given(position) => Ok((run::column(batch, position, field.data_type())?.clone(), false)),
+            Output::Given(position) => Ok((run::column(batch, position, field.data_type())?.clone(), Span::Batch)),
             Output::Computed => {
                 let (ran, stored) = stored.next().expect("the step makes each computed output");
-                Ok((stored_array(ran, stored, field.data_type()), true))
+                Ok(stored_array(ran, stored, field.data_type()))
             }
         };
-        let columns = self.outputs.iter().zip(self.schema.fields()).map(column).collect::<Result<_>>()?;
+        let columns = self.outputs.iter().zip(self.schema.fields()).map(column);
         let selection = ran.as_ref().map_or(&selection, |ran| &ran.selection);
         let options = RecordBatchOptions::new().with_row_count(Some(selection.count(batch.num_rows())));
         Ok(RecordBatch::try_new_with_options(
@@ -93,10 +96,17 @@ impl Projector {
     }
 }
 
-fn stored_array(ran: &Ran, Stored { values, validity }: Stored, ty: &DataType) -> ArrayRef {
-    let nulls =
-        validity.map(|validity| NullBuffer::new(BooleanBuffer::new(ran.buffers[validity].clone(), 0, ran.rows)));
-    array(ty, ran.buffers[values].clone(), ran.rows, nulls.filter(|nulls| nulls.null_count() > 0))
+fn stored_array(ran: &Ran, Stored { values, validity, packing }: Stored, ty: &DataType) -> (ArrayRef, Span) {
+    let has_any = |nulls: &NullBuffer| nulls.null_count() > 0;
+    let bitmap = |validity: usize| NullBuffer::new(BooleanBuffer::new(ran.buffers[validity].clone(), 0, ran.rows));
+    let (values, nulls) = (ran.buffers[values].clone(), validity.map(bitmap).filter(has_any));
+    match packing {
+        Packing::AllRows => (array(ty, values, ran.rows, nulls), Span::Kernel),
+        Packing::LiveRows => {
+            let nulls = nulls.map(|nulls| ran.selection.nulls(nulls)).filter(has_any);
+            (array(ty, values, ran.selection.count(ran.rows), nulls), Span::Selected)
+        }
+    }
 }
 
 /// An array of a type that kernels compute.

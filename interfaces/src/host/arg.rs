@@ -66,24 +66,16 @@ pub struct Buffer<'a> {
 
 impl<'a> Arg<'a> {
     /// Sees the whole slice as a row-major array of this shape. An empty `shape` takes a slice of one element.
-    pub fn shaped(self, shape: &[usize]) -> Result<Self, Trap> {
-        let mut strides: SmallVec<[isize; 4]> = smallvec![0; shape.len()];
-        let mut count = 1_usize;
-        for (stride, &size) in strides.iter_mut().zip(shape).rev() {
-            (*stride, count) = (count as isize, count.saturating_mul(size));
-        }
-        match &self.0 {
-            Contents::Array(Array { length, .. }) if *length != count => {
-                Err(mismatch(format!("the shape {shape:?} needs {count} elements, but the slice has {length}")))
-            }
-            _ => self.strided(shape, &strides, 0),
-        }
+    #[inline]
+    pub fn shaped(mut self, shape: &[usize]) -> Result<Self, Trap> {
+        self.array()?.reshape(shape)?;
+        Ok(self)
     }
 
     /// Sees the slice as the array whose element `[i, j]` is at `offset + i * strides[0] + j * strides[1]`.
     /// Strides may be zero or negative.
     pub fn strided(mut self, shape: &[usize], strides: &[isize], offset: usize) -> Result<Self, Trap> {
-        let Contents::Array(array) = &mut self.0 else { return Err(mismatch("a scalar has no shape".into())) };
+        let array = self.array()?;
         if shape.len() != strides.len() {
             return Err(mismatch(format!("the shape {shape:?} needs as many strides, found {strides:?}")));
         }
@@ -135,8 +127,37 @@ impl<'a> Arg<'a> {
     }
 
     #[inline]
+    fn array(&mut self) -> Result<&mut Array<'a>, Trap> {
+        if let Contents::Array(array) = &mut self.0 { Ok(array) } else { Err(mismatch("a scalar has no shape".into())) }
+    }
+
+    #[inline]
     fn slice(length: usize, data: Data<'a>) -> Self {
         Self(Contents::Array(Array { data, length, offset: 0, shape: smallvec![length as i64], strides: smallvec![1] }))
+    }
+}
+
+impl Array<'_> {
+    fn reshape(&mut self, shape: &[usize]) -> Result<(), Trap> {
+        let (count, length) = (shape.iter().fold(1_usize, |count, &size| count.saturating_mul(size)), self.length);
+        if count != length {
+            return Err(mismatch(format!("the shape {shape:?} needs {count} elements, but the slice has {length}")));
+        }
+        if shape.iter().any(|&size| size > isize::MAX as usize) {
+            return Err(mismatch(format!("expected sizes of at most {}, found the shape {shape:?}", isize::MAX)));
+        }
+        self.offset = 0;
+        self.shape.clear();
+        self.strides.clear();
+        let mut stride = 1_usize;
+        for &size in shape.iter().rev() {
+            self.shape.push(size as i64);
+            self.strides.push(stride as i64);
+            stride = stride.saturating_mul(size);
+        }
+        self.shape.reverse();
+        self.strides.reverse();
+        Ok(())
     }
 }
 

@@ -106,7 +106,8 @@ impl Budgets {
                 (GPR_COUNT, cpu.vector_registers())
             };
             let around = GPRS_PER_OUTER_LOOP * (cfg.depth(cfg.header(looped)) - 1);
-            let mut spare = std::array::from_fn(|class| registers[class].saturating_sub(pressure.peak[class] + RESERVE));
+            let mut spare =
+                std::array::from_fn(|class| registers[class].saturating_sub(pressure.peak[class] + RESERVE));
             if pressure.invariant_gprs > spare[GPR as usize] {
                 for value in most_frequent(&mut pressure.reused, spare[GPR as usize] as usize) {
                     favoured.insert((looped, value));
@@ -169,7 +170,8 @@ impl Selector<'_> {
         if let Some((_, known)) = self.budgets.invariants[value.index()].filter(|&(latest, _)| latest == looped) {
             return known;
         }
-        let stand_in = if self.budgets.favoured.contains(&(looped, value)) || self.budgets.take(looped, class).is_some() {
+        let stand_in = if self.budgets.favoured.contains(&(looped, value)) || self.budgets.take(looped, class).is_some()
+        {
             self.budgets.loops[looped.index()].works_on_copies.then(|| StandIn::Copy(self.temporary(inst.ty)))
         } else {
             Some(StandIn::Frame(self.out.new_slot(if class == GPR { 8 } else { inst.ty.bytes().max(16) })))

@@ -6,7 +6,7 @@ use tightloop::{Expr, Type};
 use super::exact::{Exact, integer_type};
 use super::flags::{Flag, Flags};
 use super::floats::{self, Order};
-use super::interface::{Assumed, Content, Stored, Text};
+use super::interface::{Assumed, Content, Packing, Stored, Text};
 use super::loops::{Loops, Parameters};
 use super::wide::Wide;
 use crate::error::ErrorKind;
@@ -160,18 +160,22 @@ impl<'k> Emitter<'k> {
     }
 
     /// Writes `value` as Arrow stores a `ty`, with the bitmap `is_valid` unless all of that is set.
-    pub(super) fn write(&mut self, value: &Value<'k>, ty: &DataType, is_valid: Flag) -> Stored {
+    pub(super) fn write(&mut self, value: &Value<'k>, ty: &DataType, is_valid: Flag, packing: Packing) -> Stored {
+        let mut write_number = |number| match packing {
+            Packing::AllRows => self.parameters.write(&[number]),
+            Packing::LiveRows => self.parameters.declare_packed(number),
+        };
         let values = match (value, Range::stored(ty).bits()) {
             (&Value::Truth { is_true, .. }, _) => self.write_bitmap(is_true),
-            (&Value::Float(float), _) => self.parameters.write(&[float]),
+            (&Value::Float(float), _) => write_number(float),
             (Value::Exact(number), 128) => {
                 let Wide { low, high } = number.wide();
                 self.parameters.write(&[low, high])
             }
-            (Value::Exact(number), bits) => self.parameters.write(&[number.bits(integer_type(bits))]),
+            (Value::Exact(number), bits) => write_number(number.bits(integer_type(bits))),
             (Value::Text(_) | Value::Opaque, _) => self.write_bitmap(Flag::FALSE),
         };
-        Stored { values, validity: (is_valid != Flag::TRUE).then(|| self.write_bitmap(is_valid)) }
+        Stored { values, validity: (is_valid != Flag::TRUE).then(|| self.write_bitmap(is_valid)), packing }
     }
 
     pub(super) fn write_bitmap(&mut self, flag: Flag) -> usize {

@@ -17,8 +17,16 @@ pub(crate) const SUMMED_ROWS: usize = 1 << 16;
 pub(crate) enum Goal {
     /// The rows for which all of these are true. None is looked at where one before it is not.
     Keep(Vec<Id>),
-    Columns(Vec<Id>),
+    Columns(Vec<(Id, Packing)>),
     Totals(Vec<(Total, Id)>, Option<Groups>),
+}
+
+/// Which rows of a column get a value. Its bitmap of nulls has a bit for every row in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Packing {
+    AllRows,
+    /// Those that count, one after another. Only for a number of up to 64 bits.
+    LiveRows,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,7 +51,7 @@ pub(crate) struct Assumed {
     pub(crate) bits: u32,
 }
 
-/// An array of two dimensions. Each of its rows has `width` elements.
+/// An array whose rows each have `width` elements. It has two dimensions, unless it is [`Content::Packed`].
 pub(crate) struct Parameter {
     pub(crate) content: Content,
     pub(crate) element: Type,
@@ -62,6 +70,8 @@ pub(crate) enum Content {
     /// The bitmap of a test that keys cannot settle.
     Matches(TextTest),
     Output,
+    /// An output with one element for each row that counts.
+    Packed,
     /// One row of constants.
     Table(Vec<i64>),
     /// Rows that last from one word to the next, whose elements all start with these bits.
@@ -72,7 +82,7 @@ pub(crate) enum Content {
 }
 
 impl Content {
-    /// `None` if there is a row for each word.
+    /// `None` if they depend on the batch.
     pub(crate) fn fixed_rows(&self) -> Option<usize> {
         match self {
             Self::Table(_) => Some(1),
@@ -127,6 +137,7 @@ pub(crate) enum Results {
 pub(crate) struct Stored {
     pub(crate) values: usize,
     pub(crate) validity: Option<usize>,
+    pub(crate) packing: Packing,
 }
 
 /// The parts of one total.

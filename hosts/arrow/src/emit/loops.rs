@@ -86,11 +86,13 @@ pub(super) struct Parameters<'k> {
     k: &'k KernelBuilder,
     loops: Loops<'k>,
     pub(super) declared: Vec<Parameter>,
+    /// The packed outputs, each with what it takes from a row.
+    packed: Vec<(Array<'k>, Expr<'k>)>,
 }
 
 impl<'k> Parameters<'k> {
     pub(super) fn new(k: &'k KernelBuilder, loops: Loops<'k>) -> Self {
-        Self { k, loops, declared: Vec::new() }
+        Self { k, loops, declared: Vec::new(), packed: Vec::new() }
     }
 
     /// An array with `width` elements for each word, or each of the rows that `content` has. Also gives its position.
@@ -99,7 +101,9 @@ impl<'k> Parameters<'k> {
         let name = format!("array{position}");
         let array = self.loops.at_start(|| {
             let rows = content.fixed_rows().map_or_else(|| k.dim("words").into(), Extent::from);
-            k.array(&name, element, Shape::new([rows, width.into()]).contiguous())
+            let is_packed = matches!(content, Content::Packed);
+            let shape = if is_packed { Shape::new([k.dim("live")]) } else { Shape::new([rows, width.into()]) };
+            k.array(&name, element, shape.contiguous())
         });
         self.declared.push(Parameter { content, element, width });
         (position, array)
@@ -128,5 +132,27 @@ impl<'k> Parameters<'k> {
             array.write((self.loops.word(), self.loops.row() * parts.len() + part), value);
         }
         position
+    }
+
+    /// It is written by [`Self::append_packed`].
+    pub(super) fn declare_packed(&mut self, value: Expr<'k>) -> usize {
+        let (position, array) = self.declare(Content::Packed, value.ty(), 1);
+        self.packed.push((array, value));
+        position
+    }
+
+    /// Adds the row to all packed outputs, if it `counts`.
+    pub(super) fn append_packed(&self, counts: impl FnOnce() -> Expr<'k>) {
+        if self.packed.is_empty() {
+            return;
+        }
+        let b = self.loops.b;
+        let (cursor, only) = self.loops.at_start(|| (b.scratch(Type::INDEX, &[1]), [b.index(0)]));
+        let (counts, end) = (counts(), cursor.load(&only));
+        let append = || {
+            self.packed.iter().for_each(|(array, value)| array.write(end, *value));
+            end + 1
+        };
+        cursor.store(&only, b.if_else(counts, append, || end));
     }
 }

@@ -10,7 +10,6 @@ mod floats;
 pub(crate) mod interface;
 mod loops;
 mod nodes;
-mod pack;
 mod totals;
 mod wide;
 
@@ -20,7 +19,6 @@ use self::columns::{Emitter, Fault};
 use self::flags::{Flag, Flags};
 use self::interface::{Assumed, Content, Goal, Parameter, Results};
 use self::loops::{Loops, Parameters};
-pub(crate) use self::pack::packer;
 pub(crate) use self::wide::with_host_functions;
 use crate::error::Result;
 use crate::program::Program;
@@ -92,11 +90,15 @@ impl<'k> Emitter<'k> {
                 let kept = self.flags.and(live, kept);
                 Results::Kept(self.write_bitmap(kept))
             }
-            Goal::Columns(outputs) => Results::Columns(Vec::from_iter(outputs.iter().map(|&id| {
-                let (column, program) = (self.columns[id].clone(), self.program);
-                evaluate(self, Flag::TRUE, column.fault);
-                self.write(&column.value, &program.nodes[id].ty, column.is_valid)
-            }))),
+            Goal::Columns(outputs) => {
+                let stored = Vec::from_iter(outputs.iter().map(|&(id, packing)| {
+                    let (column, program) = (self.columns[id].clone(), self.program);
+                    evaluate(self, Flag::TRUE, column.fault);
+                    self.write(&column.value, &program.nodes[id].ty, column.is_valid, packing)
+                }));
+                self.parameters.append_packed(|| self.flags.lane(live));
+                Results::Columns(stored)
+            }
             Goal::Totals(totals, groups) => {
                 let key = groups.map_or(Fault::NONE, |groups| self.check_group(groups));
                 evaluate(self, Flag::TRUE, key);

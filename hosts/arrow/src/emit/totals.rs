@@ -10,7 +10,7 @@ use super::columns::{Emitter, Fault, Value};
 use super::exact::Exact;
 use super::flags::Flag;
 use super::floats::Order;
-use super::interface::{Cell, Content, Groups, Results, SUMMED_ROWS, Tables, Tallied, Tally, Total, WORD};
+use super::interface::{Cell, Content, Groups, Packing, Results, SUMMED_ROWS, Tables, Tallied, Tally, Total, WORD};
 use crate::error::ErrorKind;
 use crate::program::Id;
 use crate::types::{Range, is_decimal};
@@ -21,6 +21,9 @@ const WIDTH: usize = 4;
 /// waits for the one before.
 const FEW_GROUPS: usize = 64;
 const COPIES: usize = 4;
+/// With no more tables than this, counting a row and finding its terms is much of its time, so several rows share that.
+const FEW_TABLES: usize = 3;
+const ROWS_TOGETHER: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fold {
@@ -129,7 +132,12 @@ impl<'k> Totals<'_, 'k> {
             Some(term) => Tallied::Cell(self.term(fold, term, column.is_valid)),
             None => {
                 let counts = self.emitter.flags.and(self.live, column.is_valid);
-                Tallied::Spilled(self.emitter.write(&column.value, &DataType::Decimal128(38, 0), counts))
+                Tallied::Spilled(self.emitter.write(
+                    &column.value,
+                    &DataType::Decimal128(38, 0),
+                    counts,
+                    Packing::AllRows,
+                ))
             }
         }
     }
@@ -202,17 +210,17 @@ impl<'k> Totals<'_, 'k> {
             (records, width)
         };
         let records = Vec::from_iter(self.tables.iter().map(lay_out));
-        let update = |row: Expr<'k>| {
-            let place = places.load(&[row]).ucast(Type::INDEX);
+        let update = |first: Expr<'k>, later: usize| {
+            let place = places.load(&[first + later]).ucast(Type::INDEX);
             for (Table { fold, array, .. }, &(records, width)) in self.tables.iter().zip(&records) {
                 b.range(0, width).for_each(|column| {
-                    array.write(
-                        (place, column),
-                        fold.apply(array.read((place, column)), records.load(&[row * width + column])),
-                    );
+                    let term = records.load(&[first * width + later * width + column]);
+                    array.write((place, column), fold.apply(array.read((place, column)), term));
                 });
             }
         };
-        loops.after(|| b.range(0, WORD).for_each(update));
+        let together = if self.tables.len() <= FEW_TABLES { ROWS_TOGETHER } else { 1 };
+        let update_all = |first| (0..together).for_each(|later| update(first, later));
+        loops.after(|| b.range(0, WORD).step(together).for_each(update_all));
     }
 }

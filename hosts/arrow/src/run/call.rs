@@ -1,10 +1,12 @@
 //! A compiled kernel, and its call on Arrow's buffers.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, downcast_primitive_array};
 use arrow_buffer::{BooleanBuffer, Buffer, MutableBuffer};
+use arrow_schema::DataType;
 use bytemuck::{cast_slice, cast_slice_mut};
 use tightloop::{Arg, Jit, Kernel, Type};
 
@@ -15,7 +17,12 @@ use crate::emit::{self, Purpose};
 use crate::error::Result;
 use crate::program::Program;
 
-pub(super) static JIT: LazyLock<Jit> = LazyLock::new(|| emit::with_host_functions(Jit::builder()).build());
+static JIT: LazyLock<Jit> = LazyLock::new(|| emit::with_host_functions(Jit::builder()).build());
+
+/// Whether a kernel moves the live values of this type together at next to no cost.
+pub(crate) fn can_pack(ty: &DataType) -> bool {
+    ty.primitive_width().is_some_and(|bytes| bytes <= 8 && JIT.capabilities().has_compress(8 * bytes as u32))
+}
 
 pub(crate) struct Compiled {
     kernel: Kernel,
@@ -29,6 +36,7 @@ pub(super) struct Rows<'a> {
     pub(super) columns: &'a [ArrayRef],
     pub(super) count: usize,
     pub(super) live: Option<&'a BooleanBuffer>,
+    pub(super) live_count: usize,
 }
 
 pub(super) struct Outcome {
@@ -79,8 +87,11 @@ impl Compiled {
     pub(super) fn run(&self, rows: &Rows<'_>) -> Result<Outcome> {
         let mut memories = Vec::from_iter(self.parameters.iter().map(|parameter| memory(parameter, rows)));
         let whole = rows.count / WORD;
+        let live_in_last =
+            rows.live.map_or(rows.count % WORD, |live| live.bit_chunks().remainder_bits().count_ones() as usize);
+        let live_in_whole = rows.live_count - live_in_last;
         if whole > 0 {
-            self.call(&mut memories, 0, whole)?;
+            self.call(&mut memories, 0..whole, 0..live_in_whole)?;
         }
         if whole * WORD < rows.count {
             for (memory, parameter) in memories.iter_mut().zip(&self.parameters) {
@@ -92,7 +103,7 @@ impl Compiled {
                     *buffer = word.into();
                 }
             }
-            self.call(&mut memories, whole, 1)?;
+            self.call(&mut memories, whole..whole + 1, live_in_whole..rows.live_count)?;
         }
         let freeze = |memory| match memory {
             Memory::Read(buffer) => buffer,
@@ -103,11 +114,14 @@ impl Compiled {
         Ok(Outcome { has_failed: verdicts[0] != 0, is_void: verdicts[1] != 0, buffers })
     }
 
-    /// Runs `words` from the start of what is read, and writes them after `skipped`.
-    fn call(&self, memories: &mut [Memory], skipped: usize, words: usize) -> Result<()> {
+    /// Runs `words`, which have the rows `live` of those that count. What is read starts with them.
+    fn call(&self, memories: &mut [Memory], words: Range<usize>, live: Range<usize>) -> Result<()> {
         let mut arguments = Vec::with_capacity(memories.len());
         for (memory, parameter) in memories.iter_mut().zip(&self.parameters) {
-            let (skipped, rows) = parameter.content.fixed_rows().map_or((skipped, words), |rows| (0, rows));
+            let is_packed = matches!(parameter.content, Content::Packed);
+            let varying = if is_packed { &live } else { &words };
+            let (skipped, rows) =
+                parameter.content.fixed_rows().map_or((varying.start, varying.len()), |rows| (0, rows));
             let (start, length) = (skipped * parameter.row_bytes(), rows * parameter.row_bytes());
             let argument = match memory {
                 Memory::Read(buffer) => arg!(cast_slice(&buffer[..length]), parameter.element),
@@ -115,7 +129,7 @@ impl Compiled {
                     arg!(cast_slice_mut(&mut room.as_mut()[start..start + length]), parameter.element)
                 }
             };
-            arguments.push(argument.shaped(&[rows, parameter.width])?);
+            arguments.push(if is_packed { argument } else { argument.shaped(&[rows, parameter.width])? });
         }
         self.kernel.call_dyn(&mut arguments)?;
         Ok(())
@@ -134,6 +148,7 @@ fn memory(parameter: &Parameter, rows: &Rows<'_>) -> Memory {
         Content::Output => {
             return Memory::Written(Room::new(rows.count.div_ceil(WORD) * parameter.row_bytes()));
         }
+        Content::Packed => return Memory::Written(Room::at_least(rows.live_count * parameter.row_bytes())),
         &Content::State { rows, first } => return Memory::Written(Room::filled(rows * parameter.width, first)),
     })
 }
@@ -146,7 +161,7 @@ pub(super) fn values(array: &dyn Array) -> Buffer {
 }
 
 /// `bits` as aligned words, of which the last may be cut short.
-pub(super) fn words(bits: &BooleanBuffer) -> Buffer {
+fn words(bits: &BooleanBuffer) -> Buffer {
     let bytes = bits.sliced();
     if bytes.as_ptr().addr().is_multiple_of(size_of::<u64>()) {
         bytes

@@ -16,6 +16,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_buffer::Buffer;
 use arrow_schema::DataType;
 
+pub(crate) use self::call::can_pack;
 use self::call::{Compiled, Rows};
 use self::selection::Selection;
 use crate::emit::Purpose;
@@ -54,10 +55,10 @@ impl Step {
         const TO_COPY: f32 = 3.0;
         let selection = selection.for_times(self.time_per_row, TO_FIND + TO_COPY * self.program.columns.len() as f32);
         let columns = self.columns(batch, &selection)?;
+        let live_count = selection.count(batch.num_rows());
         let rows = match &selection {
-            Selection::All => Rows { columns: &columns, count: batch.num_rows(), live: None },
-            Selection::Mask(mask, _) => Rows { columns: &columns, count: batch.num_rows(), live: Some(mask) },
-            Selection::Few(rows) => Rows { columns: &columns, count: rows.len(), live: None },
+            Selection::Mask(mask, _) => Rows { columns: &columns, count: mask.len(), live: Some(mask), live_count },
+            Selection::All | Selection::Few(_) => Rows { columns: &columns, count: live_count, live: None, live_count },
         };
         let mut void = None;
         loop {

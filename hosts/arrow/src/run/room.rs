@@ -29,6 +29,12 @@ impl Room {
         Self(SPARE.try_with(reuse).ok().flatten().unwrap_or_else(|| MutableBuffer::from_len_zeroed(bytes)))
     }
 
+    /// Up to a quarter more, so that batches of which about as many rows pass can use each other's.
+    pub(super) fn at_least(bytes: usize) -> Self {
+        let step = if KEPT_SIZES.contains(&bytes) { bytes.next_power_of_two() / 8 } else { 1 };
+        Self::new(bytes.next_multiple_of(step))
+    }
+
     pub(super) fn filled(words: usize, word: i64) -> Self {
         let mut room = Self::new(words * size_of::<i64>());
         room.0.typed_data_mut().fill(word);

@@ -1,13 +1,11 @@
 //! The rows of a batch that have passed so far.
 
-use std::cell::LazyCell;
-
 use arrow_array::{ArrayRef, BooleanArray, UInt64Array};
-use arrow_buffer::BooleanBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_select::filter::FilterBuilder;
 use arrow_select::take::take;
 
-use super::compact::compact;
+use super::compact::{self, compact};
 use crate::error::Result;
 
 #[derive(Clone)]
@@ -17,6 +15,14 @@ pub(crate) enum Selection {
     Mask(BooleanBuffer, usize),
     /// Kernels run on copies of just these rows.
     Few(UInt64Array),
+}
+
+/// The rows that a column has.
+pub(crate) enum Span {
+    Batch,
+    /// Those that a kernel has run on.
+    Kernel,
+    Selected,
 }
 
 impl Selection {
@@ -60,17 +66,26 @@ impl Selection {
         if let Self::Few(rows) = self { rows.value(row) as usize } else { row }
     }
 
-    /// The selected rows of `columns`. Each comes from a kernel if it is marked, and else from the batch.
-    pub(crate) fn apply(&self, columns: Vec<(ArrayRef, bool)>) -> Result<Vec<ArrayRef>> {
-        let &Self::Mask(ref mask, count) = self else {
-            return columns
-                .into_iter()
-                .map(|(column, is_computed)| if is_computed { Ok(column) } else { self.input(&column) })
-                .collect();
+    /// The nulls of the selected rows, from those of all that a kernel has run on.
+    pub(crate) fn nulls(&self, nulls: NullBuffer) -> NullBuffer {
+        match self {
+            Self::Mask(mask, count) => NullBuffer::new(compact::bits(nulls.inner(), mask, *count)),
+            Self::All | Self::Few(_) => nulls,
+        }
+    }
+
+    /// The selected rows of `columns`.
+    pub(crate) fn apply(&self, columns: impl Iterator<Item = Result<(ArrayRef, Span)>>) -> Result<Vec<ArrayRef>> {
+        let mut filter = None;
+        let apply = |column: Result<(ArrayRef, Span)>| match (self, column?) {
+            (&Self::Mask(ref mask, count), (column, Span::Batch | Span::Kernel)) => {
+                let prepare = || FilterBuilder::new(&BooleanArray::new(mask.clone(), None)).optimize().build();
+                compact(&column, mask, count)
+                    .map_or_else(|| Ok(filter.get_or_insert_with(prepare).filter(&column)?), Ok)
+            }
+            (_, (column, Span::Batch)) => self.input(&column),
+            (_, (column, _)) => Ok(column),
         };
-        let filter = LazyCell::new(|| FilterBuilder::new(&BooleanArray::new(mask.clone(), None)).optimize().build());
-        let apply =
-            |(column, _): &(ArrayRef, bool)| compact(column, mask, count).unwrap_or_else(|| Ok(filter.filter(column)?));
-        columns.iter().map(apply).collect()
+        columns.map(apply).collect()
     }
 }

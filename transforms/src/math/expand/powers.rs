@@ -44,7 +44,8 @@ fn power<'e>(base: Lanes<'e>, exponent: Lanes<'e>, union: Lanes<'e>) -> Lanes<'e
         [exponent.is_odd().select(base, 1.0), base, union.like(2)],
         |[.., bit]| bit.is_integer(IntPredicate::Ule, union),
         |[product, root, bit]| {
-            let (square, is_set) = (root * root, (exponent & bit.spread_like(exponent)).is_integer(IntPredicate::Ne, 0));
+            let (square, is_set) =
+                (root * root, (exponent & bit.spread_like(exponent)).is_integer(IntPredicate::Ne, 0));
             [is_set.select(product * square, product), square, bit + bit]
         },
     );

@@ -150,7 +150,8 @@ pub(super) fn registers_per_value(module: &Module, looped: Counted, uniformity: 
                 let around = module.parent_op(user).filter(is_apart);
                 positions.get(&around.unwrap_or(user))
             };
-            let end = module.uses(value).filter_map(|used| needed_until(used.op)).max().map_or(start, |&end| end.max(start));
+            let end =
+                module.uses(value).filter_map(|used| needed_until(used.op)).max().map_or(start, |&end| end.max(start));
             changes[start] += 1;
             changes[end] -= 1;
         }
