@@ -1,7 +1,7 @@
 //! The columns that a kernel reads, computes and writes.
 
 use arrow_schema::DataType;
-use tightloop::{Expr, Type};
+use tightloop::{Capabilities, Expr, Type};
 
 use super::exact::{Exact, integer_type};
 use super::flags::{Flag, Flags};
@@ -51,6 +51,7 @@ impl Fault<'_> {
 pub(super) struct Emitter<'k> {
     pub(super) program: &'k Program,
     pub(super) assumed: &'k [Assumed],
+    pub(super) capabilities: Capabilities,
     pub(super) loops: Loops<'k>,
     pub(super) parameters: Parameters<'k>,
     pub(super) flags: Flags<'k>,

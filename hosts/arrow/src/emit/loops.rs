@@ -57,6 +57,10 @@ impl<'k> Loops<'k> {
         self.b.at_point(self.row.exit(), emit)
     }
 
+    pub(super) fn at_end<T>(self, emit: impl FnOnce() -> T) -> T {
+        self.b.at_point(self.word.exit(), emit)
+    }
+
     /// What `step` makes of `first` in the rows of a word. It is carried in memory, which the optimizer promotes.
     pub(super) fn fold(self, first: Expr<'k>, step: impl FnOnce(Expr<'k>) -> Expr<'k>) -> Expr<'k> {
         let (cell, at) = self.at_start(|| (self.b.scratch(first.ty(), &[1]), [self.b.index(0)]));
@@ -148,6 +152,7 @@ impl<'k> Parameters<'k> {
         }
         let b = self.loops.b;
         let (cursor, only) = self.loops.at_start(|| (b.scratch(Type::INDEX, &[1]), [b.index(0)]));
+        self.loops.at_start(|| cursor.store(&only, b.index(0)));
         let (counts, end) = (counts(), cursor.load(&only));
         let append = || {
             self.packed.iter().for_each(|(array, value)| array.write(end, *value));

@@ -10,10 +10,11 @@ mod floats;
 pub(crate) mod interface;
 mod loops;
 mod nodes;
+mod tables;
 mod totals;
 mod wide;
 
-use tightloop::{Expr, KernelBuilder, Module, Type};
+use tightloop::{Capabilities, Expr, KernelBuilder, Module, Type};
 
 use self::columns::{Emitter, Fault};
 use self::flags::{Flag, Flags};
@@ -35,6 +36,7 @@ pub(crate) fn kernel(
     goal: &Goal,
     assumed: &[Assumed],
     purpose: Purpose,
+    capabilities: Capabilities,
 ) -> Result<(Module, Vec<Parameter>, Results)> {
     let k = KernelBuilder::new("columns");
     let loops = Loops::open(&k);
@@ -43,6 +45,7 @@ pub(crate) fn kernel(
     let mut emitter = Emitter {
         program,
         assumed,
+        capabilities,
         loops,
         parameters,
         flags: Flags::new(loops),

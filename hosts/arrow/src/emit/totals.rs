@@ -3,67 +3,20 @@
 use std::collections::HashMap;
 
 use arrow_schema::DataType;
-use tightloop::ir::FastMath;
-use tightloop::{Array, Expr, Type};
+use tightloop::{Expr, Type};
 
 use super::columns::{Emitter, Fault, Value};
 use super::exact::Exact;
 use super::flags::Flag;
 use super::floats::Order;
 use super::interface::{Cell, Content, Groups, Packing, Results, SUMMED_ROWS, Tables, Tallied, Tally, Total, WORD};
+use super::tables::{self, Fold, Grouping, Table};
 use crate::error::ErrorKind;
 use crate::program::Id;
 use crate::types::{Range, is_decimal};
 
 /// The columns of a table, which one vector updates together.
 const WIDTH: usize = 4;
-/// While there are no more groups than this, consecutive rows go to different copies of their group, so that none
-/// waits for the one before.
-const FEW_GROUPS: usize = 64;
-const COPIES: usize = 4;
-/// With no more tables than this, counting a row and finding its terms is much of its time, so several rows share that.
-const FEW_TABLES: usize = 3;
-const ROWS_TOGETHER: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fold {
-    Integers,
-    Floats,
-    Min,
-    Max,
-}
-
-impl Fold {
-    /// What leaves a value of `ty` as it is.
-    fn identity(self, ty: Type) -> i64 {
-        let range = Range::signed(if ty == Type::I32 { 32 } else { 64 });
-        match self {
-            Self::Integers | Self::Floats => 0,
-            Self::Min => range.max as i64,
-            Self::Max => range.min as i64,
-        }
-    }
-
-    fn apply<'k>(self, a: Expr<'k>, b: Expr<'k>) -> Expr<'k> {
-        match self {
-            Self::Integers | Self::Floats => a.builder().with_fastmath(FastMath::REASSOC, || a + b),
-            Self::Min => a.smin(b),
-            Self::Max => a.smax(b),
-        }
-    }
-
-    fn element(self) -> Type {
-        if self == Self::Floats { Type::F64 } else { Type::I64 }
-    }
-}
-
-struct Table<'k> {
-    fold: Fold,
-    position: usize,
-    array: Array<'k>,
-    /// For each column so far, what a row adds to it, or without groups, what a word does.
-    terms: Vec<Expr<'k>>,
-}
 
 struct Totals<'e, 'k> {
     emitter: &'e mut Emitter<'k>,
@@ -75,7 +28,8 @@ struct Totals<'e, 'k> {
 
 impl<'k> Emitter<'k> {
     pub(super) fn totals(&mut self, totals: &[(Total, Id)], groups: Option<Groups>, live: Flag) -> Results {
-        let copies = if groups.is_some_and(|groups| groups.count <= FEW_GROUPS) { COPIES } else { 1 };
+        let grouping = groups.map(|groups| Grouping::choose(groups.count, totals.len(), self.capabilities));
+        let copies = grouping.map_or(1, Grouping::copies);
         let grouped_rows = groups.map(|groups| (groups.count + 1) * copies);
         let mut this = Totals { emitter: self, live, grouped_rows, tables: Vec::new() };
         let values = Vec::from_iter(totals.iter().map(|&(total, id)| this.value(total, id)));
@@ -87,9 +41,9 @@ impl<'k> Emitter<'k> {
         };
         let tallies = values.into_iter().zip(totals).map(tally).collect();
         let group = groups.map(|groups| this.group(groups));
-        match group {
-            Some(group) => this.update_groups(group, copies),
-            None => this.update(),
+        match grouping.zip(group) {
+            Some((grouping, group)) => grouping.update(this.emitter.loops, &this.tables, group),
+            None => tables::update(this.emitter.loops, &this.tables),
         }
         Results::Totals(
             tallies,
@@ -184,43 +138,5 @@ impl<'k> Totals<'_, 'k> {
         let value = self.emitter.columns[key].value.clone();
         let key: Exact<'k> = self.emitter.key(&value, Order::Bits);
         self.emitter.flags.lane(self.live).select(key.bits(Type::I32).umin(count), count)
-    }
-
-    fn update(&self) {
-        self.emitter.loops.after(|| {
-            for Table { fold, array, terms, .. } in &self.tables {
-                for (column, term) in terms.iter().enumerate() {
-                    array.write((0, column), fold.apply(array.read((0, column)), term.cast(fold.element())));
-                }
-            }
-        });
-    }
-
-    /// The vectorized loop lays each row's terms side by side, and a second loop takes them to their group.
-    fn update_groups(&self, group: Expr<'k>, copies: usize) {
-        let (loops, b) = (self.emitter.loops, self.emitter.loops.b);
-        let places = loops.at_start(|| b.scratch(Type::I32, &[WORD]));
-        places.store(&[loops.row()], group * copies + (loops.row().cast(Type::I32) & (copies - 1)));
-        let lay_out = |table: &Table<'k>| {
-            let width = table.terms.len().next_power_of_two();
-            let records = loops.at_start(|| b.scratch(table.fold.element(), &[WORD * width]));
-            for column in 0..width {
-                records.store(&[loops.row() * width + column], table.terms[column.min(table.terms.len() - 1)]);
-            }
-            (records, width)
-        };
-        let records = Vec::from_iter(self.tables.iter().map(lay_out));
-        let update = |first: Expr<'k>, later: usize| {
-            let place = places.load(&[first + later]).ucast(Type::INDEX);
-            for (Table { fold, array, .. }, &(records, width)) in self.tables.iter().zip(&records) {
-                b.range(0, width).for_each(|column| {
-                    let term = records.load(&[first * width + later * width + column]);
-                    array.write((place, column), fold.apply(array.read((place, column)), term));
-                });
-            }
-        };
-        let together = if self.tables.len() <= FEW_TABLES { ROWS_TOGETHER } else { 1 };
-        let update_all = |first| (0..together).for_each(|later| update(first, later));
-        loops.after(|| b.range(0, WORD).step(together).for_each(update_all));
     }
 }

@@ -79,7 +79,7 @@ impl Parameter {
 
 impl Compiled {
     pub(super) fn new(program: &Program, goal: &Goal, assumed: Vec<Assumed>, purpose: Purpose) -> Result<Self> {
-        let (module, parameters, results) = emit::kernel(program, goal, &assumed, purpose)?;
+        let (module, parameters, results) = emit::kernel(program, goal, &assumed, purpose, JIT.capabilities())?;
         Ok(Self { kernel: JIT.compile(module)?, assumed, parameters, results })
     }
 

@@ -6,6 +6,8 @@ use arrow_array::{
     BooleanArray, Date32Array, Float64Array, Int8Array, Int32Array, Int64Array, IntervalDayTimeArray, StringArray,
 };
 use arrow_buffer::Buffer;
+use arrow_schema::DataType;
+use arrow_select::filter::filter_record_batch;
 use tightloop_arrow::{call, col, lit};
 
 use super::*;
@@ -57,6 +59,23 @@ fn columns_of_every_width_keep_their_rows() {
         let found = Projector::new(&all.schema(), Some(filter), outputs).unwrap().evaluate(&all.slice(offset, length));
         let expected = of((offset as i32..(offset + length) as i32).filter(|row| row % 16 < limit).collect());
         assert_eq!(found.unwrap().columns(), expected.columns());
+    }
+}
+
+#[test]
+fn computed_columns_of_every_width_keep_their_rows_and_nulls() {
+    let all = numbered(5000);
+    let types = [DataType::Int8, DataType::Int16, DataType::Float32, DataType::Int64, DataType::Decimal128(10, 0)];
+    let outputs = || types.iter().map(|ty| (col("x") % 100).cast(ty.clone()));
+    let unfiltered = Projector::new(&all.schema(), None, outputs()).unwrap();
+    for limit in [1, 8, 16] {
+        let projector = Projector::new(&all.schema(), Some((col("row") % 16).lt(limit)), outputs()).unwrap();
+        for (offset, length) in [(0, 4096), (3, 4990), (70, 20)] {
+            let rows = all.slice(offset as usize, length as usize);
+            let passes = BooleanArray::from_iter((offset..offset + length).map(|row| Some(row % 16 < limit)));
+            let expected = filter_record_batch(&unfiltered.evaluate(&rows).unwrap(), &passes).unwrap();
+            assert_eq!(projector.evaluate(&rows).unwrap().columns(), expected.columns());
+        }
     }
 }
 

@@ -133,7 +133,7 @@ fn masked_tail(
             counter = compute::add_constant(rewriter, end, -1);
         }
         let next = Widener::new(plan, versions, lanes, Some(mask)).iteration_at(rewriter, counter, carried);
-        plan.map_reductions(next, |at, _, next| select(rewriter, mask, next, carried[at]))
+        plan.map_reductions(next, |at, _, next| select(rewriter, plan.target, mask, next, carried[at]))
     });
     LoopHints::default().as_remainder().set(rewriter, tail.op());
     rewriter.results(tail.op()).to_vec()

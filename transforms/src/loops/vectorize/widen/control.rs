@@ -64,7 +64,10 @@ impl Widener<'_> {
         let Some(otherwise) = rewriter.entry(rewriter.regions(op)[1]) else { return Vec::new() };
         let negated = compute::with_constant(rewriter, arith::XORI, condition, 1);
         let no = self.branch(rewriter, otherwise, negated);
-        yes.into_iter().zip(no).map(|(yes, no)| reduction::select(rewriter, condition, yes, no)).collect()
+        yes.into_iter()
+            .zip(no)
+            .map(|(yes, no)| reduction::select(rewriter, self.plan.target, condition, yes, no))
+            .collect()
     }
 
     fn branch(&mut self, rewriter: &mut Rewriter<'_>, block: Block, condition: Value) -> Vec<Value> {

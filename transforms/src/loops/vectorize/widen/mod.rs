@@ -185,7 +185,7 @@ impl<'a> Widener<'a> {
             return self.bind(&results, &[wide]);
         }
         if let (arith::SELECT, &[condition, yes, no]) = (rewriter.kind(op), &operands[..]) {
-            let chosen = reduction::select(rewriter, condition, yes, no);
+            let chosen = reduction::select(rewriter, self.plan.target, condition, yes, no);
             return self.bind(&results, &[chosen]);
         }
         let types = self.types(rewriter, &results);

@@ -4,6 +4,7 @@ use tightloop_interfaces::internal::Reduction;
 use tightloop_ir::dialect::{arith, vector};
 use tightloop_ir::{AttrKind, FastMath, Module, NewOp, Op, Rewriter, Traits, Type, Value};
 
+use crate::Target;
 use crate::rewrite::compute;
 
 /// A reduction with a partial result in each lane.
@@ -49,8 +50,8 @@ impl Accumulator<'_> {
 }
 
 /// `arith.select`. If it chooses whether a term is taken in, the term is chosen instead, before it is widened. That is
-/// cheaper, and off the chain from one iteration to the next.
-pub(crate) fn select(rewriter: &mut Rewriter<'_>, condition: Value, yes: Value, no: Value) -> Value {
+/// cheaper, and off the chain from one iteration to the next, unless the step can simply take a mask register.
+pub(crate) fn select(rewriter: &mut Rewriter<'_>, target: Target, condition: Value, yes: Value, no: Value) -> Value {
     let sides = [(yes, no), (no, yes)].into_iter();
     let step =
         sides.enumerate().find_map(|(side, (after, before))| Some((side, before, step_from(rewriter, before, after)?)));
@@ -58,6 +59,9 @@ pub(crate) fn select(rewriter: &mut Rewriter<'_>, condition: Value, yes: Value, 
     let extension = rewriter
         .defining_op(term)
         .filter(|&op| identity == 0 && matches!(rewriter.kind(op), arith::EXTSI | arith::EXTUI));
+    if extension.is_none() && target.has_masked_access(8) {
+        return arith::select(rewriter, condition, yes, no);
+    }
     let narrow = extension.map_or(term, |extension| rewriter.operand(extension, 0));
     let mut choices = [arith::splat(rewriter, rewriter.ty(narrow), identity); 2];
     choices[side] = narrow;
