@@ -111,7 +111,7 @@ pub(super) fn encode(program: &Program, allocation: &Output, frame: &Frame) -> R
                 Kind::Plain | Kind::ColdCall => {}
             }
             if inst.template.code() != Code::INVALID {
-                writer.inst(inst, &program.slots[program.operand_range(id)], allocation.inst_allocs(id))?;
+                writer.inst(inst, &program.slots[program.operand_range(id.index())], allocation.inst_allocs(id))?;
             }
         }
         bodies.push(Body { bytes: start..writer.length, patches: first_patch..writer.patches.len(), ending });

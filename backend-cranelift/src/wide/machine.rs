@@ -264,8 +264,8 @@ impl Program {
         }
     }
 
-    pub(super) fn operand_range(&self, inst: regalloc2::Inst) -> Range<usize> {
-        let Range { start, end } = self.insts[inst.index()].operands;
+    pub(super) fn operand_range(&self, inst: usize) -> Range<usize> {
+        let Range { start, end } = self.insts[inst].operands;
         start as usize..end as usize
     }
 }
@@ -336,7 +336,7 @@ impl regalloc2::Function for Program {
     }
 
     fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
-        &self.operands[self.operand_range(inst)]
+        &self.operands[self.operand_range(inst.index())]
     }
 
     fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {

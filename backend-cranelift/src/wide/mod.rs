@@ -1,8 +1,9 @@
 //! The wide generator: AVX2 and AVX-512 code for the functions whose vectors are beyond Cranelift.
 //!
 //! It compiles the whole function, scalar code included, so that no loop pays for a call. `select` picks instructions
-//! from `table`, regalloc2 assigns registers, `encode` makes the bytes with iced-x86, and `layout` orders them.
+//! from `table`, `allocate` assigns registers, `encode` makes the bytes with iced-x86, and `layout` orders them.
 
+mod allocate;
 mod encode;
 mod layout;
 mod machine;
@@ -10,8 +11,6 @@ mod opcodes;
 mod registers;
 mod select;
 mod table;
-
-use regalloc2::RegallocOptions;
 
 use crate::legalize::{Coverage, Legalized, legalize};
 use crate::lir::{Function, Inst, Op};
@@ -36,7 +35,6 @@ pub(crate) fn legalized(cpu: Cpu, function: &Function) -> Legalized {
 #[derive(Default)]
 pub(crate) struct Workspace {
     program: Program,
-    allocator: regalloc2::Ctx,
 }
 
 impl Workspace {
@@ -46,14 +44,9 @@ impl Workspace {
         select::select(&legal, cpu, &mut self.program);
         let program = &self.program;
         Limit::REGISTERS.check(program.vregs as u64)?;
-        let environment = registers::environment(cpu);
-        let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-        let allocation =
-            regalloc2::run_with_ctx(program, &environment, &options, &mut self.allocator).map_err(internal)?;
+        let allocation = &allocate::allocate(program, cpu)?;
         if cfg!(any(test, debug_assertions)) {
-            let mut checker = regalloc2::checker::Checker::new(program, &environment);
-            checker.prepare(allocation);
-            checker.run().map_err(internal)?;
+            allocate::check(program, allocation).map_err(internal)?;
         }
         let frame = Frame::new(program, allocation, cpu.convention())?;
         let (bytes, relocations) =

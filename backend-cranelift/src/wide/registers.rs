@@ -1,7 +1,7 @@
 //! The registers of x86-64, and their roles in the calling conventions of System V and of Windows.
 
 use iced_x86::Register;
-use regalloc2::{MachineEnv, PReg, PRegSet, RegClass};
+use regalloc2::{PReg, PRegSet, RegClass};
 
 use crate::lir::Type;
 use crate::target::{Convention, Cpu};
@@ -19,7 +19,6 @@ pub(super) const RAX: PReg = PReg::new(0, GPR);
 pub(super) const RDX: PReg = PReg::new(2, GPR);
 pub(super) const R11: PReg = PReg::new(11, GPR);
 /// All but `rsp`.
-pub(super) const GPR_COUNT: u32 = 15;
 const ALL_GPRS: u32 = 0xffef;
 /// `k0` cannot be a write mask.
 const MASKS: u32 = 0xfe;
@@ -51,10 +50,6 @@ impl Convention {
     /// What a call may overwrite. No convention keeps a whole vector register.
     pub(super) fn caller_saved(self) -> PRegSet {
         with(with(set(GPR, ALL_GPRS & !self.kept_gprs()), VECTOR, !0), MASK, MASKS)
-    }
-
-    pub(super) fn kept_gpr_count(self) -> u32 {
-        self.kept_gprs().count_ones()
     }
 
     /// Where arguments of these classes go.
@@ -101,16 +96,9 @@ impl Convention {
     }
 }
 
-/// The registers that cost nothing to use are preferred.
-pub(super) fn environment(cpu: Cpu) -> MachineEnv {
-    let (gprs, vectors) = (cpu.convention().kept_gprs(), cpu.convention().kept_vectors());
-    let all_vectors = u32::MAX >> (32 - cpu.vector_registers());
-    MachineEnv {
-        preferred_regs_by_class: [set(GPR, ALL_GPRS & !gprs), set(MASK, MASKS), set(VECTOR, all_vectors & !vectors)],
-        non_preferred_regs_by_class: [set(GPR, gprs), PRegSet::empty(), set(VECTOR, vectors)],
-        scratch_by_class: [None; 3],
-        fixed_stack_slots: Vec::new(),
-    }
+/// The registers that values can be given.
+pub(super) fn usable(cpu: Cpu) -> PRegSet {
+    with(with(set(GPR, ALL_GPRS), MASK, MASKS), VECTOR, u32::MAX >> (32 - cpu.vector_registers()))
 }
 
 /// The name of a register's low `bytes` bytes.

@@ -1,7 +1,7 @@
 // passes: --expand-math
 // Lanes share one loop over the bits of their exponents, and zero to a negative power still faults.
-// check: scf.while
 // check: vector.reduction <or>
+// check: scf.while
 func.func @power(%b: vector<2x2xi16>, %e: vector<2x2xi16>) -> vector<2x2xi16> attributes {no_inline} {
   %p = math.ipowi %b, %e : vector<2x2xi16> // fault
   return %p : vector<2x2xi16>

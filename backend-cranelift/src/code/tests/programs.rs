@@ -2,7 +2,7 @@
 
 use super::operations::{BITWISE, FLOAT_BINARY, FLOAT_UNARY, INT_BINARY, INT_UNARY};
 use super::{Probe, cpus_and_conventions, host_function, seeds, types};
-use crate::lir::{Address, Binary, Cast, IntCond, Type, Value};
+use crate::lir::{Address, Binary, Cast, IntCond, Lane, Type, Value};
 
 /// The most iterations of a loop.
 const TRIPS: i64 = 3;
@@ -40,6 +40,36 @@ fn random_programs() {
                 program.probe.output(value);
             }
             program.probe.check(3);
+        }
+    }
+}
+
+/// Each iteration passes its values on in another order, which takes cycles of moves through registers and the frame.
+#[test]
+fn loops_that_shuffle_more_values_than_there_are_registers() {
+    for cpu in cpus_and_conventions() {
+        for seed in seeds(12) {
+            let mut probe = Probe::new(cpu, seed, true);
+            let vector = Type::new(Lane::I32, cpu.vector_bits() / 32);
+            let ty = [Type::I64, vector, vector.condition()][seed as usize % 3];
+            let types = vec![ty; 2 + probe.random.below(48) as usize];
+            let start = |_| if ty.is_mask() { probe.condition(ty.lanes()) } else { probe.input(ty) };
+            let mut inits = Vec::from_iter(types.iter().map(start));
+            let Probe { builder, random, .. } = &mut probe;
+            let (body, after) = (builder.new_block(&types), builder.new_block(&[]));
+            let (carried, counter) = (builder.params(body).to_vec(), builder.add_param(body, Type::I64));
+            inits.push(builder.int(Type::I64, 0));
+            builder.jump(body, &inits);
+            builder.switch_to(body);
+            let mut next = carried.clone();
+            (1..next.len()).for_each(|last| next.swap(last, random.below(last as u32 + 1) as usize));
+            next[0] = builder.xor(next[0], random.pick(&carried));
+            next.push(builder.binary_imm(Binary::Add, counter, 1));
+            let goes_on = builder.icmp_imm(IntCond::Slt, counter, TRIPS);
+            builder.branch(goes_on, (body, &next), (after, &[]));
+            builder.switch_to(after);
+            carried.into_iter().for_each(|value| probe.output(value));
+            probe.check(2);
         }
     }
 }

@@ -152,7 +152,7 @@ impl Selector<'_> {
                 successors.iter().for_each(|&to| this.connect(number, to));
             }
             Exit::Return(value) => {
-                let result = value.map(|value| this.passed(value, false));
+                let result = value.map(|value| this.passed(value));
                 let result = result.map(|vreg| Arg::Implicit(Operand::reg_fixed_use(vreg, PReg::new(0, vreg.class()))));
                 this.out.push(Kind::Return, Code::Retnq, result.as_slice());
             }
@@ -183,8 +183,7 @@ impl Selector<'_> {
     }
 
     fn jump(&mut self, from: regalloc2::Block, edge: &Edge) {
-        let as_copies = self.passes_copies(edge.to);
-        self.out.blocks[from.index()].args = edge.args.iter().map(|&arg| self.passed(arg, as_copies)).collect();
+        self.out.blocks[from.index()].args = edge.args.iter().map(|&arg| self.passed(arg)).collect();
         self.out.push(Kind::Jump, Code::INVALID, &[]);
         self.connect(from, self.numbers[edge.to.index()]);
     }

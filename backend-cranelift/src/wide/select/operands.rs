@@ -4,7 +4,6 @@ use iced_x86::{Code, OpKind, Register};
 use regalloc2::VReg;
 
 use super::Selector;
-use super::pressure::StandIn;
 use crate::lir::{Cast, FunctionId, Inst, Op, Type, Value};
 use crate::wide::machine::{Arg, Base, Bytes, Memory, Reg, fitted};
 use crate::wide::opcodes::*;
@@ -56,15 +55,7 @@ impl Selector<'_> {
         let source = self.source(value);
         let inst = &self.function[source];
         let reg = match class_of(inst.ty) {
-            _ if !inst.op.is_constant() => match self.stand_in(source) {
-                None => self.own_reg(source),
-                Some(StandIn::Copy(copy)) => copy,
-                Some(StandIn::Frame(offset)) => {
-                    let reg = self.temporary(inst.ty);
-                    self.copy(reg, Arg::Memory(Memory::at(Base::Stack, offset)));
-                    reg
-                }
-            },
+            _ if !inst.op.is_constant() => self.own_reg(source),
             VECTOR => self.vector_constant(self.bytes_of(inst)),
             _ => self.constant(inst),
         };
@@ -72,17 +63,10 @@ impl Selector<'_> {
     }
 
     /// A register for a block's parameter to take over, which therefore must not hold a constant for others.
-    pub(super) fn passed(&mut self, value: Value, as_copy: bool) -> VReg {
+    pub(super) fn passed(&mut self, value: Value) -> VReg {
         let source = self.source(value);
-        if self.function[source].op.is_constant() {
-            return self.constant(&self.function[source]).vreg;
-        }
-        let own = self.own_reg(source);
-        let passed = if as_copy { self.another(own) } else { own };
-        if as_copy {
-            self.copy(passed, Arg::ReadAny(own));
-        }
-        passed.vreg
+        let inst = &self.function[source];
+        if inst.op.is_constant() { self.constant(inst).vreg } else { self.own_reg(source).vreg }
     }
 
     pub(super) fn copy(&mut self, to: Reg, from: Arg) {
@@ -175,10 +159,7 @@ impl Selector<'_> {
         if inst.op.is_constant() && class_of(inst.ty) == VECTOR {
             return self.constant_operand(self.bytes_of(inst), reads);
         }
-        match self.stand_in(self.source(value)) {
-            Some(StandIn::Frame(offset)) => Arg::Memory(Memory::at(Base::Stack, offset)),
-            _ => Arg::ReadAny(self.reg(value)),
-        }
+        Arg::ReadAny(self.reg(value))
     }
 
     pub(super) fn constant_operand(&mut self, bytes: Bytes, reads: Reads) -> Arg {
