@@ -231,6 +231,7 @@ impl Module {
     }
 
     /// The entry block of the region at position `region`. Panics if there is none.
+    #[inline]
     pub fn body(&self, op: Op, region: usize) -> Block {
         self.blocks(self.regions(op)[region])[0]
     }
@@ -243,6 +244,7 @@ impl Module {
 
     /// A property: an attribute that is part of the op's definition, under the name that it has in MLIR's generic
     /// form. One that has its default value, such as `fastmath<none>`, is absent.
+    #[inline]
     pub fn property(&self, op: Op, name: &str) -> Option<Attr> {
         self.find_named(&self.ops[op].properties, name)
     }
@@ -253,6 +255,7 @@ impl Module {
     }
 
     /// A discardable attribute: one that anybody may attach to any op.
+    #[inline]
     pub fn attribute(&self, op: Op, name: &str) -> Option<Attr> {
         self.find_named(&self.ops[op].attributes, name)
     }
@@ -275,6 +278,7 @@ impl Module {
         &self.operands(op)[self.segment_range(op, group)]
     }
 
+    #[inline]
     fn find_named(&self, list: &NamedAttrs, name: &str) -> Option<Attr> {
         list.iter().find(|entry| &*self.names[entry.0] == name).map(|entry| entry.1)
     }
@@ -317,6 +321,7 @@ impl Module {
     }
 
     /// The op that `value` is a result of, if it is of this kind.
+    #[inline]
     pub fn defined_by(&self, value: Value, kind: OpKind) -> Option<Op> {
         self.defining_op(value).filter(|&op| self.kind(op) == kind)
     }

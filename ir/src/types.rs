@@ -383,6 +383,7 @@ impl Module {
     }
 
     /// Whether `ty` is a memref, ranked or not.
+    #[inline]
     pub fn is_memref(&self, ty: Type) -> bool {
         matches!(self.type_kind(ty), TypeKind::MemRef(_) | TypeKind::UnrankedMemRef(..))
     }
@@ -415,6 +416,7 @@ impl Module {
     }
 
     /// The number of bits of an integer, `index` or float type.
+    #[inline]
     pub fn width(&self, ty: Type) -> Option<u32> {
         match self.type_kind(ty) {
             TypeKind::Index => Some(64),

@@ -40,6 +40,7 @@ impl Module {
     }
 
     /// The blocks of the regions of `op`, in order.
+    #[inline]
     pub fn child_blocks(&self, op: Op) -> impl DoubleEndedIterator<Item = Block> {
         self.regions(op).iter().flat_map(|&region| self.blocks(region)).copied()
     }

@@ -35,6 +35,7 @@ macro_rules! view {
 
         impl $name {
             /// The view of `op`, if it is of the right kind.
+            #[inline]
             pub fn new(module: &$crate::Module, op: $crate::Op) -> Option<Self> {
                 matches!(module.kind(op), $kinds).then_some(Self(op))
             }

@@ -133,8 +133,6 @@ impl VectorPlan {
         let left_over = looped.trips(module).map(|trips| (trips % lanes as u64) as i64);
         let is_long = left_over.unwrap_or(lanes) >= FEW_ITERATIONS;
         let overlap = unit.min(lanes);
-        // A tail that steps back hides that it stays in its block, and so keeps the blocks from going to threads.
-        let is_block = module.defining_op(looped.bounds(module)[0]).is_none();
         let tail = match (masked_tail, left_over) {
             (Some(_), Some(1..)) if can_narrow && trips >= lanes as u64 && tail::is_repeatable(module, op) => {
                 Tail::Overlapping(overlap)
@@ -144,7 +142,10 @@ impl VectorPlan {
             }
             (Some(lanes), _) => Tail::Masked(lanes),
             _ if !can_narrow || left_over == Some(0) => Tail::Scalar,
-            _ if (is_long || left_over > Some(2)) && !is_block && tail::is_repeatable(module, op) => {
+            _ if (is_long || left_over > Some(2))
+                && !tail::is_block(module, looped)
+                && tail::is_repeatable(module, op) =>
+            {
                 Tail::Overlapping(overlap)
             }
             _ if is_long && lanes > FEW_ITERATIONS && is_flat => Tail::Narrower(FEW_ITERATIONS / 2),

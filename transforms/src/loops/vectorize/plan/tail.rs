@@ -3,11 +3,11 @@
 use std::fmt;
 
 use tightloop_ir::dialect::memref;
-use tightloop_ir::{Module, Op};
+use tightloop_ir::{Definition, Module, Op};
 
 use crate::Target;
 use crate::analysis::alias::is_unchanged_by;
-use crate::analysis::counted::{is_loop, outer_loops};
+use crate::analysis::counted::{Counted, is_loop, outer_loops};
 
 /// Each kind of vector loop with its lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,13 @@ pub(super) fn is_repeatable(module: &Module, op: Op) -> bool {
     module.results(op).is_empty()
         && read.len() <= MAX_BUFFERS
         && read.into_iter().all(|buffer| is_unchanged_by(module, buffer, op))
+}
+
+/// Whether `looped` starts at the counter of a loop around it. A tail that steps back would hide that it stays in its
+/// block, and so keep the blocks from going to threads.
+pub(super) fn is_block(module: &Module, looped: Counted) -> bool {
+    let Definition::Argument(block, _) = module.definition(looped.bounds(module)[0]) else { return false };
+    module.block_owner(block).is_some_and(|owner| is_loop(module, owner))
 }
 
 /// Whether the loop `op` stores, does little else, and is the one loop in another. Its rows may have only a few
