@@ -269,6 +269,11 @@ impl Capabilities {
         self.0.has_masked_access(lane_bits)
     }
 
+    /// Whether masks have registers of their own, which any instruction can take.
+    pub fn has_mask_registers(self) -> bool {
+        self.0.has_masked_access(8)
+    }
+
     /// Whether one instruction moves the chosen lanes of this width together, as a filter does.
     pub fn has_compress(self, lane_bits: u32) -> bool {
         self.0.has_compress(lane_bits)

@@ -35,7 +35,7 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
-    /// The register allocator numbers no more values than this, and an operation makes about one.
+    /// regalloc2 numbers no more values than this, and an operation makes about one.
     pub(crate) const OPERATIONS: Limit = Limit { most: 1 << 21, unit: "machine operations" };
     pub(crate) const REGISTERS: Limit = Limit { most: regalloc2::VReg::MAX as u64 - 1, unit: "virtual registers" };
     pub(crate) const SPILLS: Limit =

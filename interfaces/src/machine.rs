@@ -126,6 +126,11 @@ impl Machine {
         self.narrowest_masked_lane.is_some_and(|narrowest| lane_bits >= narrowest)
     }
 
+    /// Whether masks have registers of their own, which any instruction can take.
+    pub fn has_mask_registers(self) -> bool {
+        self.has_masked_access(8)
+    }
+
     /// Whether `math.fma` is one instruction.
     pub fn has_fma(self) -> bool {
         self.has_fma
@@ -139,7 +144,7 @@ impl Machine {
     /// Whether one instruction mixes two registers only within each of their halves, as with AVX2. Lanes below 32 bits
     /// then never leave their half.
     pub fn shuffles_by_halves(self) -> bool {
-        self.vector_bits == 256 && !self.has_masked_access(8)
+        self.vector_bits == 256 && !self.has_mask_registers()
     }
 
     /// See [`Self::with_miniature_sizes`].

@@ -56,7 +56,7 @@ pub(super) fn short_loops(function: &Function, cfg: &Cfg) -> Vec<bool> {
     lengths.into_iter().map(|length| length <= MAX_LIVE_LENGTH).collect()
 }
 
-/// The allocator merges a parameter with its arguments into one live range, and goes through all that it has merged
+/// Cranelift's allocator merges a parameter with its arguments into one live range, and goes through all that it has merged
 /// for each one that it adds. So where such a web grows large, a parameter gets its arguments through the frame.
 pub(super) fn cut_large_webs(function: &mut Function, cfg: &Cfg) {
     let (is_short, frame) = (short_loops(function, cfg), frame_address(function));

@@ -358,8 +358,4 @@ impl regalloc2::Function for Program {
     fn spillslot_size(&self, class: RegClass) -> usize {
         if class == registers::VECTOR { (self.vector_bytes / registers::SLOT_BYTES) as usize } else { 1 }
     }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].is_cold
-    }
 }

@@ -9,7 +9,7 @@ use crate::target::{Convention, Cpu};
 pub(super) const GPR: RegClass = RegClass::Int;
 /// Holds scalar floats too.
 pub(super) const VECTOR: RegClass = RegClass::Vector;
-/// The allocator's third class is free for the mask registers.
+/// regalloc2's third class is free for the mask registers.
 pub(super) const MASK: RegClass = RegClass::Float;
 
 /// The unit in which the allocator counts spill slots.

@@ -6,9 +6,9 @@ use std::ops::Range;
 use regalloc2::{RegClass, VReg};
 use smallvec::SmallVec;
 
-use super::Allocator;
 use super::file::{CLASSES, Register, Set};
 use super::liveness::Use;
+use super::{Allocator, Place};
 
 /// The registers that a loop keeps free for reading the invariants that have none.
 const FOR_RELOADS: usize = 1;
@@ -41,9 +41,9 @@ impl Allocator<'_> {
         let latch = liveness.blocks[block].latch;
         let looped = latch.map(|latch| self.here..program.blocks[latch].insts.end);
         for (position, &value) in live.iter().enumerate() {
-            if let Some(register) = self.places[departure + position] {
-                self.assign(value, register);
-            }
+            let Place { register, is_in_slot } = self.places[departure + position];
+            register.into_iter().for_each(|register| self.assign(value, register));
+            self.values[value.vreg()].is_in_slot = is_in_slot;
         }
         if looped.is_none() && params.is_empty() {
             return;
@@ -57,7 +57,11 @@ impl Allocator<'_> {
             self.free_register(value, Set::NONE).into_iter().for_each(|register| self.assign(value, register));
         }
         self.borders[block].arrival = self.places.len();
-        self.places.extend(live.iter().chain(params).map(|value| self.values[value.vreg()].register));
+        for &value in live.iter().chain(params) {
+            let state = &mut self.values[value.vreg()];
+            state.is_in_slot |= state.register.is_none() && !liveness.uses[value.vreg()].is_empty();
+            self.places.push(self.place(value));
+        }
         if let Some(insts) = looped {
             self.open_loop(insts);
         }
@@ -70,7 +74,7 @@ impl Allocator<'_> {
             |from: usize| self.borders[from].departures[usize::from(blocks[from].successors[0].index() != block)];
         let merit = |&from: &usize| {
             let places = &self.places[departure(from)..][..self.liveness.live_in[block].len()];
-            (self.liveness.blocks[from].heat, places.iter().flatten().count(), from)
+            (self.liveness.blocks[from].heat, places.iter().filter_map(|place| place.register).count(), from)
         };
         match blocks[block].predecessors[..] {
             [from] => Some(departure(from.index())),
@@ -82,10 +86,11 @@ impl Allocator<'_> {
 
     pub(super) fn leave_block(&mut self) {
         let data = &self.program.blocks[self.block];
-        for (departure, to) in self.borders[self.block].departures.iter_mut().zip(&data.successors) {
-            *departure = self.places.len();
-            let passed = self.liveness.live_in[to.index()].iter().chain(&data.args);
-            self.places.extend(passed.map(|value| self.values[value.vreg()].register));
+        for (side, to) in data.successors.iter().enumerate() {
+            self.borders[self.block].departures[side] = self.places.len();
+            for &value in self.liveness.live_in[to.index()].iter().chain(&data.args) {
+                self.places.push(self.place(value));
+            }
         }
     }
 
@@ -104,7 +109,7 @@ impl Allocator<'_> {
         let used = params.filter(|(param, _)| !self.liveness.uses[param.vreg()].is_empty());
         let mut homeless = SmallVec::<[VReg; 8]>::new();
         for (param, argument) in SmallVec::<[_; 8]>::from_iter(used) {
-            match self.places[argument].filter(|&it| !self.file.is_taken(it) && self.is_safe_in(param, it)) {
+            match self.places[argument].register.filter(|&it| !self.file.is_taken(it) && self.is_safe_in(param, it)) {
                 Some(register) => self.define(param, register),
                 None => homeless.push(param),
             }
@@ -173,7 +178,7 @@ impl Allocator<'_> {
         let (ahead, born) = (next(self.here + 1), self.liveness.lives[value.vreg()].born);
         let within = self.loops.iter().rev().enumerate().find_map(|(left, OpenLoop { insts, .. })| {
             let stays = born < insts.start && self.values[value.vreg()].resident_at >= insts.start;
-            let next_time = || Some(next(insts.start)).filter(|&at| stays && at < insts.end);
+            let next_time = || stays.then(|| next(insts.start)).filter(|&at| at < insts.end);
             Some((left, if ahead < insts.end { ahead } else { next_time()? + insts.len() }))
         });
         within.unwrap_or((self.loops.len(), ahead))

@@ -1,10 +1,10 @@
 //! The moves before each jump, which take values from where one block leaves them to where the next expects them.
 
 use hashbrown::HashMap;
-use regalloc2::{Allocation, RegClass, VReg};
+use regalloc2::{Allocation, RegClass};
 
-use super::file::{Register, Set};
-use super::{Allocator, Whereabouts, slot};
+use super::file::{CLASSES, Register, Set};
+use super::{Allocator, Whereabouts, register_or_slot, slot};
 use crate::wide::machine::Kind;
 
 /// How many spare slots each class has: one to break a cycle, and one for a register that is borrowed meanwhile.
@@ -23,11 +23,19 @@ struct Transfers {
     busy: Set,
 }
 
+impl Transfers {
+    fn add(&mut self, [source, target]: [Allocation; 2], class: RegClass) {
+        self.targets.push(target);
+        self.sources.insert(target, (source, class));
+        *self.readers.entry(source).or_default() += 1;
+    }
+}
+
 impl Allocator<'_> {
     /// A branch needs none, since each of its targets has no other predecessor.
     pub(super) fn join_edges(&mut self) {
         let (program, mut transfers) = (self.program, Transfers::default());
-        self.values.resize(program.vregs + 3 * SPARE_SLOTS, Whereabouts::default());
+        self.values.resize(program.vregs + CLASSES.len() * SPARE_SLOTS, Whereabouts::default());
         for (block, data) in program.blocks.iter().enumerate() {
             (self.block, self.here) = (block, data.insts.end - 1);
             if program.insts[self.here].kind == Kind::Jump {
@@ -44,16 +52,15 @@ impl Allocator<'_> {
         let passed = program.blocks[self.block].args.iter().zip(&program.blocks[to].params).map(|(&a, &b)| [a, b]);
         transfers.busy = Set::NONE;
         for (position, [old, new]) in kept.chain(passed).enumerate() {
-            let registers @ [from, to] = [departure, arrival].map(|start| self.places[start + position]);
-            transfers.busy = registers.into_iter().flatten().fold(transfers.busy, |busy, register| busy | register);
-            let place =
-                |register: Option<Register>, value: VReg| register.map_or(slot(value.vreg()), Register::allocation);
-            let (source, target) = (place(from, old), place(to, new));
-            let is_needed = source != target && !liveness.uses[new.vreg()].is_empty();
-            if is_needed && (old != new || to.is_some() || self.needs_store_here(old)) {
-                transfers.targets.push(target);
-                transfers.sources.insert(target, (source, old.class()));
-                *transfers.readers.entry(source).or_default() += 1;
+            let [from, to] = [departure, arrival].map(|start| self.places[start + position]);
+            transfers.busy = from.register.into_iter().chain(to.register).fold(transfers.busy, |busy, it| busy | it);
+            let source = register_or_slot(from.register, old);
+            if let Some(register) = to.register.filter(|_| to.register != from.register) {
+                transfers.add([source, register.allocation()], old.class());
+            }
+            let must_fill = to.is_in_slot && (old != new || !from.is_in_slot && !self.try_storing_at_definition(old));
+            if must_fill {
+                transfers.add([source, slot(new.vreg())], old.class());
             }
         }
     }
@@ -102,7 +109,7 @@ impl Allocator<'_> {
     }
 
     fn spare_register(&self, class: RegClass, busy: Set) -> Option<Register> {
-        (self.file.usable(class) - busy).preferring(!self.file.kept).next()
+        self.file.cheapest(self.file.usable(class) - busy)
     }
 
     fn spare_slot(&mut self, class: RegClass, which: usize) -> Allocation {

@@ -21,6 +21,8 @@ pub(super) struct File {
     usable: Set,
     /// Those that a call leaves as they are.
     pub(super) kept: Set,
+    /// Those that the function has to save for its caller if it uses them.
+    owed: Set,
     taken: Set,
     holders: [VReg; REGISTERS],
 }
@@ -123,11 +125,16 @@ impl File {
     pub(super) fn new(cpu: Cpu) -> Self {
         let usable = Set::new(registers::usable(cpu));
         let kept = usable - Set::new(cpu.convention().caller_saved());
-        Self { usable, kept, taken: Set::NONE, holders: [VReg::invalid(); REGISTERS] }
+        let owed = Set::new(cpu.convention().callee_saved());
+        Self { usable, kept, owed, taken: Set::NONE, holders: [VReg::invalid(); REGISTERS] }
     }
 
     pub(super) fn usable(&self, class: RegClass) -> Set {
         self.usable & Set::of_class(class)
+    }
+
+    pub(super) fn cheapest(&self, among: Set) -> Option<Register> {
+        among.preferring(!self.owed).next()
     }
 
     pub(super) fn free(&self, class: RegClass) -> Set {

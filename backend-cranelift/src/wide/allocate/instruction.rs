@@ -5,8 +5,8 @@ use regalloc2::OperandKind::{Def, Use};
 use regalloc2::{Function, Operand};
 use smallvec::{SmallVec, smallvec};
 
-use super::Allocator;
 use super::file::{Register, Set};
+use super::{Allocator, register_or_slot};
 use crate::wide::machine::Kind;
 
 /// One instruction's operands, and the registers that they have got so far.
@@ -47,7 +47,7 @@ impl Allocator<'_> {
 
         self.output.inst_alloc_offsets.push(self.output.allocs.len() as u32);
         for (operand, register) in all.iter().zip(operands.registers) {
-            self.output.allocs.push(register.map_or_else(|| super::slot(operand.vreg().vreg()), Register::allocation));
+            self.output.allocs.push(register_or_slot(register, operand.vreg()));
         }
     }
 
@@ -63,7 +63,7 @@ impl Allocator<'_> {
                 Some(register) if operand.kind() == Def => operands.written = operands.written | register,
                 Some(register) if self.values[operand.vreg().vreg()].register != Some(register) => {
                     self.vacate(register, operands.blocked);
-                    self.emit(self.place(operand.vreg()), register.allocation());
+                    self.fetch(operand.vreg(), register);
                 }
                 _ => {}
             }
@@ -106,7 +106,7 @@ impl Allocator<'_> {
         let value = operand.vreg();
         self.values[value.vreg()].register.unwrap_or_else(|| {
             let register = self.make_room(value, avoided);
-            self.emit(self.place(value), register.allocation());
+            self.fetch(value, register);
             self.assign(value, register);
             register
         })

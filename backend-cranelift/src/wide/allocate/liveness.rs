@@ -21,7 +21,7 @@ pub(super) struct Liveness {
     pub(super) uses: Lists<Use>,
     /// For each operand, whether its value is dead after the instruction.
     pub(super) ends: Vec<bool>,
-    /// The calls that keep few registers, in order.
+    /// The calls that are not cold, in order.
     calls: Vec<usize>,
 }
 
@@ -61,17 +61,18 @@ impl Liveness {
         let (mut lives, mut calls) = (vec![unborn; program.vregs], Vec::new());
         let mut uses = Vec::with_capacity(program.operands.len());
         for (block, data) in program.blocks.iter().enumerate() {
-            let mut define = |value: VReg, born: usize, first: usize| {
-                lives[value.vreg()] = Life { value, block, born, hull: [first, born], heir: None, fixed: None };
+            let mut define = |value: VReg, born: usize| {
+                assert_eq!(lives[value.vreg()].value, VReg::invalid(), "a value has one definition");
+                lives[value.vreg()] = Life { value, block, born, hull: [born; 2], heir: None, fixed: None };
             };
             let mut note =
                 |value: VReg, at| uses.push((value.vreg() as u32, Use { at: at as u32, block: block as u32 }));
-            data.params.iter().for_each(|&param| define(param, data.insts.start, data.insts.start));
+            data.params.iter().for_each(|&param| define(param, data.insts.start));
             for at in data.insts.clone() {
                 calls.extend((program.insts[at].kind == Kind::Call).then_some(at));
                 for operand in &program.operands[program.operand_range(at)] {
                     match operand.kind() {
-                        OperandKind::Def => define(operand.vreg(), at + 1, at + 1),
+                        OperandKind::Def => define(operand.vreg(), at + 1),
                         OperandKind::Use => note(operand.vreg(), at),
                     }
                 }

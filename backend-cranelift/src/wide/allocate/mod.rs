@@ -83,16 +83,25 @@ struct Allocator<'a> {
     /// The loops around the block, outermost first.
     loops: Vec<blocks::OpenLoop>,
     /// The lists that `borders` point into.
-    places: Vec<Option<Register>>,
+    places: Vec<Place>,
     borders: Vec<blocks::Borders>,
     /// Until the end, these and `output` name a slot by the number of its value.
     moves: Vec<Move>,
     output: Output,
 }
 
+/// Where a value is at one point: in a register, in its slot, or in both.
+#[derive(Clone, Copy)]
+struct Place {
+    register: Option<Register>,
+    is_in_slot: bool,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Whereabouts {
     register: Option<Register>,
+    /// Whether its slot has been filled on the way here.
+    is_in_slot: bool,
     /// The register that it is defined in.
     first: Option<Register>,
     /// The register that would save a move.
@@ -120,8 +129,14 @@ enum Turn {
 }
 
 impl Allocator<'_> {
-    fn place(&self, value: VReg) -> Allocation {
-        self.values[value.vreg()].register.map_or_else(|| slot(value.vreg()), Register::allocation)
+    fn place(&self, value: VReg) -> Place {
+        let Whereabouts { register, is_in_slot, .. } = self.values[value.vreg()];
+        Place { register, is_in_slot }
+    }
+
+    /// Copies `value` from wherever it is.
+    fn fetch(&mut self, value: VReg, to: Register) {
+        self.emit(register_or_slot(self.values[value.vreg()].register, value), to.allocation());
     }
 
     fn emit(&mut self, from: Allocation, to: Allocation) {
@@ -141,14 +156,14 @@ impl Allocator<'_> {
 
     /// The best of the free registers for `value` that is not to be avoided.
     fn free_register(&self, value: VReg, avoided: Set) -> Option<Register> {
-        let (mut free, kept) = (self.file.free(value.class()) - avoided, self.file.kept);
+        let mut free = self.file.free(value.class()) - avoided;
         if self.liveness.crosses_call(value) {
-            free = free.preferring(kept);
+            free = free.preferring(self.file.kept);
         }
         let onward = std::iter::successors(Some(value), |value| self.liveness.lives[value.vreg()].heir);
         let wish = onward.take(MAX_HOPS).find_map(|value| self.values[value.vreg()].wish);
         let awaited = self.loops.last().map_or(Set::NONE, |looped| looped.carried);
-        wish.filter(|&wish| free.contains(wish)).or_else(|| free.preferring(!awaited).preferring(!kept).next())
+        wish.filter(|&wish| free.contains(wish)).or_else(|| self.file.cheapest(free.preferring(!awaited)))
     }
 
     /// A register for `value`, which is made free if need be.
@@ -176,14 +191,15 @@ impl Allocator<'_> {
 
     fn evict(&mut self, register: Register) {
         let value = self.file.holder(register);
-        if self.needs_store_here(value) {
+        if !self.values[value.vreg()].is_in_slot && !self.try_storing_at_definition(value) {
             self.emit(register.allocation(), slot(value.vreg()));
         }
+        self.values[value.vreg()].is_in_slot = true;
         self.release(value);
     }
 
-    /// For a value that leaves its register. It is stored where it is defined instead, if that runs no more often.
-    fn needs_store_here(&mut self, value: VReg) -> bool {
+    /// Gives `value` a slot, and fills that where it is defined, unless that runs more often than a store here would.
+    fn try_storing_at_definition(&mut self, value: VReg) -> bool {
         let (life, state) = (&self.liveness.lives[value.vreg()], &mut self.values[value.vreg()]);
         let [there, here] = [life.block, self.block].map(|block| self.liveness.blocks[block].heat);
         state.has_slot = true;
@@ -196,7 +212,7 @@ impl Allocator<'_> {
                 to: slot(value.vreg()),
             });
         }
-        !state.is_stored
+        state.is_stored
     }
 
     fn finish(mut self) -> Result<Output, Failure> {
@@ -211,4 +227,8 @@ impl Allocator<'_> {
 
 fn slot(number: usize) -> Allocation {
     Allocation::stack(SpillSlot::new(number))
+}
+
+fn register_or_slot(register: Option<Register>, value: VReg) -> Allocation {
+    register.map_or(slot(value.vreg()), Register::allocation)
 }

@@ -78,7 +78,7 @@ impl Grouping {
         /// Beyond this many, a row seldom follows one of its own group.
         const FEW_GROUPS: usize = 64;
         // How many totals and keys can be gone through in the time that taking the rows to their groups needs.
-        let most_passes = if capabilities.has_masked_access(8) { 48 } else { 12 };
+        let most_passes = if capabilities.has_mask_registers() { 48 } else { 12 };
         match groups {
             _ if groups * (totals + 1) <= most_passes => Self::ByGroup(groups),
             ..=FEW_GROUPS => Self::ByRow { copies: 4 },

@@ -320,15 +320,15 @@ impl<'e> Lanes<'e> {
         self.results(op)
     }
 
-    /// Applies `step` to `state` for as long as `goes_on` holds in any lane.
-    pub(super) fn while_any<const N: usize>(
+    /// Applies `step` to `state` for as long as the scalar `goes_on` holds.
+    pub(super) fn repeat_while<const N: usize>(
         state: [Self; N],
         goes_on: impl FnOnce([Self; N]) -> Self,
         step: impl FnOnce([Self; N]) -> [Self; N],
     ) -> [Self; N] {
         let (first, inits) = (state[0], state.map(Self::value));
         let op = first.rewrite(|rewriter| scf::While::create(rewriter, &inits, &rewriter.types_of(&inits)).op());
-        first.fill(op, 0, |state: [Self; N]| (state.into(), Some(goes_on(state).union().value)));
+        first.fill(op, 0, |state: [Self; N]| (state.into(), Some(goes_on(state).value)));
         first.fill(op, 1, |state| (step(state).into(), None));
         first.results(op)
     }

@@ -27,7 +27,7 @@ pub(super) fn fpowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
     }
     let magnitude = exponent.unary(math::ABSI).binary(arith::MINUI, most_negative - 1);
     // Without mask registers, a comparison is cheap to select by only if its lanes are as wide as the values.
-    let needs_widening = !base.target().has_masked_access(8) || format.width() < 32;
+    let needs_widening = !base.target().has_mask_registers() || format.width() < 32;
     let is_narrower = format.width() < base.pick(32, 64);
     let lane = if needs_widening && is_narrower { base.pick(Type::I32, Type::I64) } else { magnitude.ty() };
     let union = magnitude.union().to(lane);
@@ -40,7 +40,7 @@ pub(super) fn fpowi<'e>(base: Lanes<'e>, exponent: Lanes<'e>) -> Lanes<'e> {
 
 /// No lane of `exponent` is negative, and `union` has the bits of all. So a scalar tells how many steps there are.
 fn power<'e>(base: Lanes<'e>, exponent: Lanes<'e>, union: Lanes<'e>) -> Lanes<'e> {
-    let [product, ..] = Lanes::while_any(
+    let [product, ..] = Lanes::repeat_while(
         [exponent.is_odd().select(base, 1.0), base, union.like(2)],
         |[.., bit]| bit.is_integer(IntPredicate::Ule, union),
         |[product, root, bit]| {

@@ -47,7 +47,7 @@ pub(super) fn is_block(module: &Module, looped: Counted) -> bool {
 /// elements, and before AVX-512 one masked store takes longer than those do as scalars.
 pub(super) fn is_brief_row(module: &Module, op: Op, target: Target) -> bool {
     const MAX_OPS: usize = 8;
-    !target.has_masked_access(8)
+    !target.has_mask_registers()
         && module.parent_op(op).is_some_and(|parent| is_loop(module, parent) && outer_loops(module, parent) == [op])
         && module.walk(op).nth(MAX_OPS).is_none()
         && module.walk(op).any(|it| module.kind(it) == memref::STORE)

@@ -59,7 +59,7 @@ pub(crate) fn select(rewriter: &mut Rewriter<'_>, target: Target, condition: Val
     let extension = rewriter
         .defining_op(term)
         .filter(|&op| identity == 0 && matches!(rewriter.kind(op), arith::EXTSI | arith::EXTUI));
-    if extension.is_none() && target.has_masked_access(8) {
+    if extension.is_none() && target.has_mask_registers() {
         return arith::select(rewriter, condition, yes, no);
     }
     let narrow = extension.map_or(term, |extension| rewriter.operand(extension, 0));
