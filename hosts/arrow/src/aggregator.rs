@@ -13,6 +13,7 @@ use crate::emit::interface::{
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::expr::Expr;
+use crate::expr::literal::Constant;
 use crate::filter::Filter;
 use crate::program::Checker;
 use crate::projector::array;
@@ -155,18 +156,35 @@ impl Aggregator {
             let part = (batch.num_rows() > SUMMED_ROWS)
                 .then(|| batch.slice(skipped, SUMMED_ROWS.min(batch.num_rows() - skipped)));
             let part = part.as_ref().unwrap_or(batch);
-            let ran = self.filter.select(part).and_then(|selection| self.step.run(part, selection));
-            let ran = ran.map_err(|error| error.after(skipped))?;
-            let Results::Totals(tallies, tables) = &ran.compiled.results else { unreachable!("that is its goal") };
-            for ((partials, tally), &total) in partials.iter_mut().zip(tallies).zip(&self.totals) {
-                take_in(partials, total, &ran, tally, *tables);
-            }
+            self.take_in(&mut partials, part).map_err(|error| error.after(skipped))?;
         }
         let types = self.schema.fields().iter().map(|field| field.data_type());
         let columns =
             partials.iter().zip(&self.totals).zip(types).map(|((partials, &total), ty)| column(partials, total, ty));
         let options = RecordBatchOptions::new().with_row_count(Some(self.groups));
         Ok(RecordBatch::try_new_with_options(self.schema.clone(), columns.collect(), &options)?)
+    }
+
+    fn take_in(&self, partials: &mut [Vec<Partial>], batch: &RecordBatch) -> Result<()> {
+        let selection = self.filter.select(batch)?;
+        if self.only_counts_rows() {
+            let count = selection.count(batch.num_rows()) as i64;
+            partials.iter_mut().flatten().for_each(|partial| partial.count += count);
+            return Ok(());
+        }
+        let ran = self.step.run(batch, selection)?;
+        let Results::Totals(tallies, tables) = &ran.compiled.results else { unreachable!("that is its goal") };
+        for ((partials, tally), &total) in partials.iter_mut().zip(tallies).zip(&self.totals) {
+            take_in_tally(partials, total, &ran, tally, *tables);
+        }
+        Ok(())
+    }
+
+    /// Then the filter has the answer, and no further kernel is needed.
+    fn only_counts_rows(&self) -> bool {
+        let Step { program, goal: Goal::Totals(totals, None), .. } = &self.step else { return false };
+        let is_constant = |id| program.literal(id).is_some_and(|literal| literal.value != Constant::Null);
+        totals.iter().all(|&(total, id)| total == Total::Count && is_constant(id))
     }
 }
 
@@ -180,7 +198,7 @@ impl Partial {
     }
 }
 
-fn take_in(partials: &mut [Partial], total: Total, ran: &Ran, tally: &Tally, tables: Tables) {
+fn take_in_tally(partials: &mut [Partial], total: Total, ran: &Ran, tally: &Tally, tables: Tables) {
     let cells = |Cell { table, column }| {
         let (Parameter { element, width, .. }, all) =
             (&ran.compiled.parameters[table], ran.buffers[table].typed_data::<i64>());

@@ -66,3 +66,17 @@ fn a_key_has_to_name_a_group() {
         assert_eq!((error.kind(), error.row()), (ErrorKind::OutOfRange, Some(2)));
     }
 }
+
+#[test]
+fn a_constant_counts_the_rows_that_pass_and_a_null_none() {
+    let input = batch([("row", array(Int64Array::from_iter_values(0..70_001)))]);
+    let count = |filter: Option<Expr>, of: Expr| {
+        Aggregator::new(&input.schema(), filter, [Aggregate::count(of)]).unwrap().evaluate(&input).unwrap()
+    };
+    let thirds = || Some((col("row") % 3).eq(0));
+    for (found, expected) in
+        [(count(None, lit(1)), 70_001), (count(thirds(), lit("")), 23_334), (count(thirds(), Expr::null()), 0)]
+    {
+        assert_eq!(found.columns(), [array(Int64Array::from(vec![expected]))]);
+    }
+}
