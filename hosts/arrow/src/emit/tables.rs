@@ -67,8 +67,9 @@ pub(super) fn update<'k>(loops: Loops<'k>, tables: &[Table<'k>]) {
 /// How rows find their group.
 #[derive(Clone, Copy)]
 pub(super) enum Grouping {
-    /// Each of this many groups looks at every vector of rows, and takes the lanes that are its own.
-    ByGroup(usize),
+    /// Each group looks at every vector of rows, and takes the lanes that are its own. Groups do that together, which
+    /// shares the loads, as far as their totals fit into `registers`.
+    ByGroup { groups: usize, registers: usize },
     /// Each row is taken to its group. Consecutive ones go to different copies, so that none waits for the one before.
     ByRow { copies: usize },
 }
@@ -78,9 +79,9 @@ impl Grouping {
         /// Beyond this many, a row seldom follows one of its own group.
         const FEW_GROUPS: usize = 64;
         // How many totals and keys can be gone through in the time that taking the rows to their groups needs.
-        let most_passes = if capabilities.has_mask_registers() { 48 } else { 12 };
+        let (most_passes, registers) = if capabilities.has_mask_registers() { (48, 20) } else { (12, 4) };
         match groups {
-            _ if groups * (totals + 1) <= most_passes => Self::ByGroup(groups),
+            _ if groups * (totals + 1) <= most_passes => Self::ByGroup { groups, registers },
             ..=FEW_GROUPS => Self::ByRow { copies: 4 },
             _ => Self::ByRow { copies: 1 },
         }
@@ -94,18 +95,21 @@ impl Grouping {
     /// `group` is that of the row, as an `i32`.
     pub(super) fn update<'k>(self, loops: Loops<'k>, tables: &[Table<'k>], group: Expr<'k>) {
         match self {
-            Self::ByGroup(groups) => update_by_group(loops, tables, group, groups),
+            Self::ByGroup { groups, registers } => update_by_group(loops, tables, group, groups, registers),
             Self::ByRow { copies } => update_by_row(loops, tables, group, copies),
         }
     }
 }
 
 /// A group keeps a total for each lane, and those come together only at the end.
-fn update_by_group<'k>(loops: Loops<'k>, tables: &[Table<'k>], group: Expr<'k>, groups: usize) {
+fn update_by_group<'k>(loops: Loops<'k>, tables: &[Table<'k>], group: Expr<'k>, groups: usize, registers: usize) {
     const LANES: usize = 8;
     let b = loops.b;
-    let for_all = |body: &dyn Fn(Expr<'k>, Expr<'k>)| {
-        b.range(0, groups).for_each(|group| b.range(0, LANES).for_each(|lane| body(group, lane)));
+    let column_count: usize = tables.iter().map(|table| table.terms.len()).sum();
+    let passes = groups.div_ceil((registers / column_count.max(1)).max(1));
+    let together = groups.div_ceil(passes);
+    let for_all = |step: usize, body: &dyn Fn(Expr<'k>, Expr<'k>)| {
+        b.range(0, groups).step(step).for_each(|group| b.range(0, LANES).for_each(|lane| body(group, lane)));
     };
     let keep = |value: Expr<'k>| {
         let kept = loops.at_start(|| b.scratch(value.ty(), &[WORD]));
@@ -115,25 +119,33 @@ fn update_by_group<'k>(loops: Loops<'k>, tables: &[Table<'k>], group: Expr<'k>, 
     let (keys, mut columns) = (keep(group.ucast(Type::I64)), Vec::new());
     for table @ Table { fold, terms, .. } in tables {
         for (column, &term) in (0..).zip(terms) {
-            let partials = loops.at_start(|| b.scratch(fold.element(), &[groups, LANES]));
+            let partials = loops.at_start(|| b.scratch(fold.element(), &[passes * together, LANES]));
             let identity = loops.integer(fold.element(), fold.identity(Type::I64));
-            loops.at_start(|| for_all(&|group, lane| partials.store(&[group, lane], identity)));
+            let clear =
+                |first: Expr<'k>, lane| (0..together).for_each(|it| partials.store(&[first + it, lane], identity));
+            loops.at_start(|| for_all(together, &clear));
             let column = loops.integer(Type::INDEX, column);
-            loops.at_end(|| for_all(&|group, lane| table.take_in(group, column, partials.load(&[group, lane]))));
+            loops.at_end(|| for_all(1, &|group, lane| table.take_in(group, column, partials.load(&[group, lane]))));
             columns.push((*fold, keep(term), partials));
         }
     }
-    let take_own = |group: Expr<'k>, lane: Expr<'k>| {
-        let mut totals = Vec::from_iter(columns.iter().map(|(.., partials)| partials.load(&[group, lane])));
+    let take_own = |first: Expr<'k>, lane: Expr<'k>| {
+        let so_far = |group| Vec::from_iter(columns.iter().map(|(.., partials)| partials.load(&[group, lane])));
+        let mut takers = Vec::from_iter((0..together).map(|later| first + later).map(|group| (group, so_far(group))));
         for row in (0..WORD).step_by(LANES).map(|first| [lane + first]) {
-            let is_own = keys.load(&row).eq(group.cast(Type::I64));
-            for (total, (fold, terms, _)) in totals.iter_mut().zip(&columns) {
-                *total = is_own.select(fold.apply(*total, terms.load(&row)), *total);
+            let (key, terms) = (keys.load(&row), Vec::from_iter(columns.iter().map(|(_, terms, _)| terms.load(&row))));
+            for (group, totals) in &mut takers {
+                let is_own = key.eq(group.cast(Type::I64));
+                for ((total, &term), (fold, ..)) in totals.iter_mut().zip(&terms).zip(&columns) {
+                    *total = is_own.select(fold.apply(*total, term), *total);
+                }
             }
         }
-        columns.iter().zip(totals).for_each(|((.., partials), total)| partials.store(&[group, lane], total));
+        for (group, totals) in takers {
+            columns.iter().zip(totals).for_each(|((.., partials), total)| partials.store(&[group, lane], total));
+        }
     };
-    loops.after(|| for_all(&take_own));
+    loops.after(|| for_all(together, &take_own));
 }
 
 /// The vectorized loop lays each row's terms side by side, and a second loop takes them to their group.

@@ -13,7 +13,7 @@ fn all_of(expr: Expr) -> [Aggregate; 4] {
 fn groups_get_the_totals_of_their_rows() {
     // More rows than one call takes, groups for each way to find them, and numbers for one lane and for two.
     for (rows, groups, factor) in
-        [(70_001, 3, 1), (1000, 2, -7), (1000, 21, 1), (1000, 100, 1 << 50), (1000, 3, -1 << 100)]
+        [(70_001, 3, 1), (1000, 7, -7), (1000, 21, 1), (1000, 100, 1 << 50), (1000, 3, -1 << 100)]
     {
         let values = Vec::from_iter((0..rows).map(|row| i128::from(row * 37 % 101 - 50) * factor));
         let input = batch([("row", array(Int64Array::from_iter_values(0..rows))), ("v", decimals(&values, 38, 0))]);
